@@ -1,0 +1,1 @@
+"""Suites of minimal pairs: reading, checking, downloading and splitting."""
