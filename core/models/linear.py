@@ -1,0 +1,63 @@
+"""Frozen linear layers through oneDNN, which on x86 CPUs is faster than torch's default, above all in fp32."""
+
+import platform
+from functools import cached_property
+from typing import Any
+
+import torch
+from torch import Tensor, nn
+
+AVAILABLE = torch.backends.mkldnn.is_available() and platform.machine().lower() in ("x86_64", "amd64")
+_TYPICAL_ROWS = 512
+
+
+def _pack(weight: Tensor) -> Tensor:
+    packed: Tensor = torch.ops.mkldnn._reorder_linear_weight(weight.detach().contiguous(), _TYPICAL_ROWS)
+    return packed
+
+
+def _product(x: Tensor, packed: Tensor, bias: Tensor | None, gelu: bool = False) -> Tensor:
+    operation, algorithm = ("gelu", "none") if gelu else ("none", "")
+    result: Tensor = torch.ops.mkldnn._linear_pointwise(x, packed, bias, operation, [], algorithm)
+    return result
+
+
+class PackedLinear(nn.Module):
+    """`x @ weight.T + bias` with the weight laid out once for the CPU, and optionally the GELU that follows it."""
+
+    def __init__(self, linear: nn.Linear) -> None:
+        super().__init__()
+        self.packed = _pack(linear.weight)
+        self.bias = linear.bias
+        self.gelu = False
+
+    @cached_property
+    def transposed(self) -> Tensor:
+        """The layout for backward passes, which only some uses need."""
+        return _pack(self.packed.to_dense().T)
+
+    def forward(self, x: Tensor) -> Tensor:
+        if not x.requires_grad:
+            return _product(x, self.packed, self.bias, self.gelu)
+        result: Tensor = _Differentiable.apply(x, self)
+        return nn.functional.gelu(result) if self.gelu else result
+
+
+class _Differentiable(torch.autograd.Function):
+    @staticmethod
+    def forward(ctx: Any, x: Tensor, layer: PackedLinear) -> Tensor:
+        ctx.layer = layer
+        return _product(x, layer.packed, layer.bias)
+
+    @staticmethod
+    def backward(ctx: Any, gradient: Tensor) -> tuple[Tensor, None]:
+        return _product(gradient.contiguous(), ctx.layer.transposed, None), None
+
+
+def pack_linears(module: nn.Module) -> None:
+    """Replace every frozen linear layer below `module`."""
+    for name, child in module.named_children():
+        if isinstance(child, nn.Linear) and not child.weight.requires_grad:
+            setattr(module, name, PackedLinear(child))
+        else:
+            pack_linears(child)
