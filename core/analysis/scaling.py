@@ -1,0 +1,65 @@
+"""From maps `[paradigms, heads]`, or from words, to the points that are clustered."""
+
+import re
+from collections import Counter
+from collections.abc import Callable, Sequence
+
+import numpy as np
+import pandas as pd
+
+from ..arrays import Floats
+from ..errors import unknown
+from .maps import unit_length
+
+
+def standardised(values: Floats) -> Floats:
+    """Each head to mean 0 and variance 1 across paradigms. A head that never varies becomes 0."""
+    spread = values.std(0)
+    return np.asarray((values - values.mean(0)) / np.where(spread > 1e-12, spread, np.inf))
+
+
+SCALINGS: dict[str, Callable[[Floats], Floats]] = {
+    "shape": lambda values: unit_length(standardised(unit_length(values))),
+    "paper-unit": lambda values: unit_length(standardised(values)),
+    "paper": standardised,
+}
+SCALING_TITLES = {
+    "shape": "Shape only: unit length, standardised, unit length",
+    "paper-unit": "Each head standardised, then unit length",
+    "paper": "The paper's: each head standardised",
+}
+DEFAULT_SCALING = "shape"
+
+
+def scale(values: Floats, scaling: str) -> Floats:
+    if scaling not in SCALINGS:
+        raise unknown("scaling", scaling, SCALINGS)
+    return SCALINGS[scaling](values.astype(float))
+
+
+def word_points(paradigms: Sequence[tuple[Sequence[str], Sequence[str]]]) -> Floats:
+    """Each paradigm's good minus bad word counts at unit length, rotated so that distances remain and no word does."""
+
+    def count(sentences: Sequence[str]) -> Counter[str]:
+        return Counter(re.findall(r"\w+(?:['’]\w+)*", " ".join(sentences).casefold()))
+
+    differences = []
+    for good, bad in paradigms:
+        counts = count(good)
+        counts.subtract(count(bad))
+        differences.append(dict(counts))
+    left, spread, _ = np.linalg.svd(unit_length(pd.DataFrame(differences).fillna(0).to_numpy(float)), False)
+    return np.asarray(left * spread)
+
+
+def principal_plane(points: Floats) -> Floats:
+    """`[points, 2]`: the first two principal components."""
+    left, spread, _ = np.linalg.svd(points - points.mean(0), full_matrices=False)
+    return np.pad(left * spread, ((0, 0), (0, 2)))[:, :2]
+
+
+def umap_plane(points: Floats) -> Floats:
+    """`[points, 2]`. UMAP compiles for most of a minute on first use, so only pipelines call this."""
+    from umap import UMAP
+
+    return np.asarray(UMAP(n_neighbors=10, min_dist=0.4, random_state=0, n_jobs=1).fit_transform(points))

@@ -1,0 +1,1 @@
+"""The study folder and the cache of live results."""

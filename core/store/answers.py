@@ -1,0 +1,43 @@
+"""Margins that were computed before. Deleting this cache loses nothing."""
+
+import sqlite3
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from typing import Any
+
+import diskcache
+import numpy as np
+
+from .. import paths
+from ..arrays import Floats
+
+SIZE_LIMIT = 256 << 20
+
+
+class _BytesOnly(diskcache.Disk):  # type: ignore[misc]
+    """diskcache unpickles any row that is marked as pickled (CVE-2025-69872). Here such a row is a miss."""
+
+    def fetch(self, mode: int, filename: str | None, value: Any, read: bool) -> Any:
+        return None if mode == diskcache.core.MODE_PICKLE else super().fetch(mode, filename, value, read)
+
+
+@contextmanager
+def _cache() -> Iterator[diskcache.Cache]:
+    with diskcache.Cache(paths.home() / "answers", disk=_BytesOnly, size_limit=SIZE_LIMIT, timeout=1) as cache:
+        yield cache
+
+
+# A read-only, full or damaged cache only costs time.
+_TROUBLE = (OSError, sqlite3.Error, diskcache.Timeout)
+
+
+def recall(key: str) -> Floats | None:
+    with suppress(*_TROUBLE), _cache() as cache:
+        if isinstance(stored := cache.get(key), bytes):
+            return np.frombuffer(stored, np.float32)
+    return None
+
+
+def remember(key: str, margins: Floats) -> None:
+    with suppress(*_TROUBLE), _cache() as cache:
+        cache.set(key, margins.astype(np.float32).tobytes())

@@ -1,0 +1,23 @@
+"""Writes that either happen whole or not at all."""
+
+import os
+from pathlib import Path
+
+from ..errors import HeadscopeError
+
+
+def write_atomically(path: Path, content: bytes) -> None:
+    """Only the holder of a study's lock writes, so one draft name serves, and a draft left by a kill is reused."""
+    draft = path.with_name(f".{path.name}.draft")
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        with draft.open("wb") as file:
+            file.write(content)
+            file.flush()
+            os.fsync(file.fileno())
+        draft.replace(path)
+    except OSError as error:
+        draft.unlink(missing_ok=True)
+        raise HeadscopeError(
+            f"Could not write {path}: {error.strerror}. Finished work is kept; run the same command again to resume."
+        ) from error

@@ -1,0 +1,59 @@
+"""What a study records about itself: all that is needed to repeat it."""
+
+import json
+from dataclasses import asdict, dataclass, field
+from typing import Any
+
+from ..errors import HeadscopeError
+
+FORMAT = 1
+
+
+@dataclass(frozen=True)
+class Settings:
+    """Everything that the numbers depend on. A study resumes only under equal settings."""
+
+    model: str
+    weights_sha256: str
+    layers: int
+    heads: int
+    suite: str
+    suite_hash: str
+    paradigms: dict[str, str]
+    """Each paradigm's phenomenon."""
+    judge: str
+    training: dict[str, Any]
+    """The adapter's recipe, with the `suite` that it was trained on and its `seed`."""
+    adapter_from: str | None
+    method: str
+    estimator: dict[str, Any]
+    width: float
+    seed: int
+
+    def differences(self, other: "Settings") -> list[str]:
+        return [name for name, value in asdict(self).items() if value != getattr(other, name)]
+
+
+@dataclass(frozen=True)
+class Manifest:
+    settings: Settings
+    revision: str | None
+    cross_pruning: bool = False
+    complete: bool = False
+    libraries: dict[str, str] = field(default_factory=dict)
+    hardware: list[str] = field(default_factory=list)
+    seconds: dict[str, float] = field(default_factory=dict)
+    kind: str = "heads"
+    format: int = FORMAT
+
+    def to_json(self) -> bytes:
+        return (json.dumps(asdict(self), indent=1) + "\n").encode()
+
+    @classmethod
+    def from_json(cls, content: bytes) -> "Manifest":
+        fields = json.loads(content)
+        if fields["format"] > FORMAT:
+            raise HeadscopeError(
+                f"This study has format {fields['format']}, and this Headscope reads up to {FORMAT}. Upgrade Headscope."
+            )
+        return cls(**fields | {"settings": Settings(**fields["settings"])})

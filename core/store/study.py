@@ -1,0 +1,174 @@
+"""A study's folder: a manifest, Parquet tables, safetensors and a PEFT adapter."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from functools import lru_cache
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from filelock import FileLock, Timeout
+
+from .. import paths
+from ..errors import HeadscopeError, unknown
+from ..heads import Grid
+from .files import write_atomically
+from .manifest import Manifest, Settings
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+MANIFEST = "manifest.json"
+_NAME = re.compile(r"\w[\w.-]{0,63}(?<!\.)")
+
+
+@dataclass(frozen=True)
+class Study:
+    """A view of a folder. It keeps nothing, so it always shows what a running job has written so far."""
+
+    folder: Path
+
+    @property
+    def name(self) -> str:
+        return self.folder.name
+
+    @property
+    def adapter(self) -> Path:
+        return self.folder / "adapter"
+
+    @property
+    def exists(self) -> bool:
+        return (self.folder / MANIFEST).is_file()
+
+    @property
+    def manifest(self) -> Manifest:
+        try:
+            return _manifest(self.folder / MANIFEST, self.version(MANIFEST))
+        except (OSError, ValueError, TypeError, KeyError) as error:
+            raise self.damaged(MANIFEST) from error
+
+    @property
+    def settings(self) -> Settings:
+        return self.manifest.settings
+
+    @property
+    def grid(self) -> Grid:
+        return Grid(self.settings.layers, self.settings.heads)
+
+    @property
+    def status(self) -> str:
+        if self.manifest.complete:
+            return "complete"
+        try:
+            with FileLock(self.folder / ".lock", timeout=0):
+                return "partial"
+        except Timeout:
+            return "running"
+        except OSError:  # Nothing can be running in a read-only folder.
+            return "partial"
+
+    def version(self, file: str) -> tuple[int, int, int] | None:
+        """Changes whenever the file is replaced; None if there is none."""
+        try:
+            stat = (self.folder / file).stat()
+        except FileNotFoundError:
+            return None
+        return stat.st_ino, stat.st_mtime_ns, stat.st_size
+
+    def damaged(self, file: str) -> HeadscopeError:
+        return HeadscopeError(
+            f"The study {self.name!r} is damaged: {self.folder / file} cannot be read. "
+            "Restore that file from a copy, or remove the study's folder and make it again."
+        )
+
+    def has(self, table: str) -> bool:
+        return self.version(f"{table}.parquet") is not None
+
+    def table(self, table: str) -> pd.DataFrame:
+        file = f"{table}.parquet"
+        if not self.has(table):
+            flag = " with --cross-pruning" if table == "cross-pruning" else ""
+            raise HeadscopeError(
+                f"The study {self.name!r} has no {table} table yet. Run its `headscope attribute` command again{flag}."
+            )
+        try:
+            return _table(self.folder / file, self.version(file)).copy()
+        except (OSError, ValueError) as error:
+            raise self.damaged(file) from error
+
+    def finished(self, table: str) -> set[str]:
+        """The paradigms that a table has rows for."""
+        return set(self.table(table)["paradigm"].unique()) if self.has(table) else set()
+
+    def put(self, table: str, rows: pd.DataFrame) -> None:
+        """Add rows in place of any for the same paradigms."""
+        import pandas as pd
+
+        if self.has(table):
+            stored = self.table(table)
+            rows = pd.concat([stored[~stored["paradigm"].isin(rows["paradigm"])], rows], ignore_index=True)
+        self.write(f"{table}.parquet", rows.to_parquet(index=False, compression="zstd"))
+
+    def write(self, file: str, content: bytes) -> None:
+        write_atomically(self.folder / file, content)
+
+    def save(self, manifest: Manifest) -> None:
+        self.write(MANIFEST, manifest.to_json())
+
+    @contextmanager
+    def locked(self) -> Iterator[None]:
+        """Be the study's only writer. The system frees the lock when its holder dies."""
+        self.folder.mkdir(parents=True, exist_ok=True)
+        try:
+            # The short wait outlasts a reader that is only asking for the status.
+            held = FileLock(self.folder / ".lock").acquire(timeout=1)
+        except Timeout as error:
+            raise HeadscopeError(f"The study {self.name!r} is being computed by another process.") from error
+        with held:
+            yield
+
+
+@lru_cache(maxsize=256)
+def _manifest(path: Path, version: object) -> Manifest:
+    return Manifest.from_json(path.read_bytes())
+
+
+@lru_cache(maxsize=64)
+def _table(path: Path, version: object) -> pd.DataFrame:
+    import pyarrow.parquet as pq
+
+    frame: pd.DataFrame = pq.ParquetFile(path).read(use_threads=False).to_pandas()
+    return frame
+
+
+def all_studies() -> dict[str, Study]:
+    """The bundled studies, then the user's."""
+    found: dict[str, Study] = {}
+    for root in (paths.BUNDLED, paths.home() / "studies"):
+        for folder in sorted(manifest.parent for manifest in root.glob(f"*/{MANIFEST}")):
+            found.setdefault(folder.name, Study(folder))
+    return found
+
+
+def open_study(study: str | Study) -> Study:
+    """A study by its name."""
+    if isinstance(study, Study):
+        return study
+    studies = all_studies()
+    if study not in studies:
+        raise unknown("study", study, studies)
+    return studies[study]
+
+
+def study_named(name: str) -> Study:
+    """The study of this name, or the place for a new one. Case is ignored, as some file systems ignore it."""
+    if not _NAME.fullmatch(name):
+        raise HeadscopeError(
+            f"{name!r} cannot name a study. Use up to 64 letters, digits, hyphens, dots and underscores, "
+            "starting with a letter or a digit."
+        )
+    same = (study for other, study in all_studies().items() if other.casefold() == name.casefold())
+    return next(same, Study(paths.home() / "studies" / name))
