@@ -22,6 +22,10 @@ class Bert:
     def first_position(self) -> int:
         return 0
 
+    @property
+    def attention_dropout(self) -> float:
+        return float(self.model.config.attention_probs_dropout_prob) if self.model.training else 0.0
+
     def embed(self, ids: Tensor, segments: Tensor, positions: Tensor) -> Tensor:
         hidden: Tensor = self.model.base_model.embeddings(
             input_ids=ids[None], token_type_ids=segments[None], position_ids=positions[None] + self.first_position

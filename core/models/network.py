@@ -91,7 +91,7 @@ class Network:
         layer = self.parts.layers[index]
         hidden, lengths, copy_of_row = state.hidden, state.lengths, state.copy_of_row
         projections = self.parts.project(layer, hidden)
-        context = attend(projections, lengths, self.parts.heads)
+        context = attend(projections, lengths, self.parts.heads, self.parts.attention_dropout)
         if index == len(self.parts.layers) - 1:
             # The classifier reads only the first token.
             first = self._tensor(starts(lengths))

@@ -45,7 +45,7 @@ def attention_weights(query: Tensor, key: Tensor) -> Tensor:
     return torch.softmax(query @ key.transpose(-1, -2) * query.shape[-1] ** -0.5, dim=-1)
 
 
-def attend(projections: tuple[Tensor, Tensor, Tensor], lengths: Ints, heads: int) -> Tensor:
+def attend(projections: tuple[Tensor, Tensor, Tensor], lengths: Ints, heads: int, dropout: float) -> Tensor:
     """Each head's output `[tokens, heads, size]` for sequences in order of length.
 
     Sequences of one length form a plain batch, so no padding mask is needed and no sequence affects another.
@@ -57,8 +57,9 @@ def attend(projections: tuple[Tensor, Tensor, Tensor], lengths: Ints, heads: int
         query, key, value = (tensor.view(count, size, heads, -1).transpose(1, 2) for tensor in group)
         if value.requires_grad and value.device.type == "cpu":
             # The fused kernel's backward pass is very slow on a CPU.
-            output = (attention_weights(query.float(), key.float()) @ value.float()).to(value.dtype)
+            weights = torch.nn.functional.dropout(attention_weights(query.float(), key.float()), dropout)
+            output = (weights @ value.float()).to(value.dtype)
         else:
-            output = torch.nn.functional.scaled_dot_product_attention(query, key, value)
+            output = torch.nn.functional.scaled_dot_product_attention(query, key, value, dropout_p=dropout)
         outputs.append(output.transpose(1, 2).flatten(0, 1))
     return torch.cat(outputs)

@@ -9,6 +9,7 @@ class Recipe:
 
     rank: int = 16
     alpha: int = 16
+    dropout: float = 0.1
     learning_rate: float = 1.5e-4
     batch: int = 32
     warm_up: int = 30

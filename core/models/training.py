@@ -23,7 +23,7 @@ from .recipe import Recipe
 class Trainer:
     """Learns which of two sentences is grammatical: label 0 for the first, 1 for the second.
 
-    There is no dropout and the batch of each step follows from the seed, so a run that is restored from a snapshot
+    The batch and the dropout of each step follow from the seed, so a run that is restored from a snapshot
     continues exactly as it would have.
     """
 
@@ -41,18 +41,17 @@ class Trainer:
         torch.manual_seed(seed)
         model, fresh = load_pair_model(checkpoint)
         parts = architecture(model.config.model_type)(model)
-        # From zero, the direction that the classifier reads is chosen by the data and not by the seed.
-        for parameter in list(model.classifier.parameters())[-2:]:
-            parameter.data = torch.zeros_like(parameter)
         self.config = LoraConfig(
             task_type="SEQ_CLS",
             r=recipe.rank,
             lora_alpha=recipe.alpha,
+            lora_dropout=recipe.dropout,
             target_modules=list(parts.adapted),
             modules_to_save=["pooler"] if any("pooler." in key for key in fresh) else None,
         )
         self.peft = get_peft_model(model, self.config)
         self.network = Network(parts, hardware)
+        model.train()
         self.trained = {name: parameter for name, parameter in model.named_parameters() if parameter.requires_grad}
         self.optimiser = torch.optim.AdamW(self.trained.values(), weight_decay=0.0, fused=True)
         self.sequences = encode(load_tokenizer(checkpoint), pairs, parts.max_tokens)
@@ -61,6 +60,7 @@ class Trainer:
 
     def advance(self) -> float:
         """Take one step; return the batch's accuracy before it."""
+        torch.manual_seed(int(generator("dropout", self.seed, self.step).integers(2**62)))
         rows = sorted(self._batch(), key=lambda row: len(self.sequences[row].ids))
         logits = self.network.logits([self.sequences[row] for row in rows])
         labels = torch.as_tensor(self.labels[rows], dtype=torch.long, device=logits.device)

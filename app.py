@@ -1,0 +1,56 @@
+"""Home."""
+
+import streamlit as st
+
+from headscope.core.analysis import pruning
+from headscope.core.analysis.maps import TOP
+from headscope.core.data.catalogue import title
+from headscope.core.figures import heads as head_figures
+from headscope.core.figures import pruning as pruning_figures
+from headscope.core.pipelines import results
+from headscope.core.store.study import open_study
+from headscope.pages.widgets import downloads, frame, text
+
+with frame.page("Home"):
+    study, paradigm = open_study("bert"), frame.FIRST_PARADIGM
+    rows, values = results.curves(study), results.maps(study).mean([paradigm])
+    curve = pruning.curve(rows)
+    top, random = (curve.set_index("heads")[column] for column in ("top", "random"))
+
+    st.header("Which parts of a language model does its grammar depend on?", anchor=False)
+    text.lead(
+        f"BERT has {study.grid.size} attention heads. Fine-tuned on BLiMP, it picks the grammatical sentence of a "
+        f"minimal pair {top[0]:.0%} of the time. Switch off the {TOP} heads that a construction relies on most, and "
+        f"that falls to {top[TOP]:.0%}. Switch off {TOP} at random, and it is {random[TOP]:.0%}."
+    )
+    left, right = st.columns(2, gap="medium")
+    with left:
+        heading = f"Accuracy as heads go, over {rows['paradigm'].nunique()} constructions"
+        downloads.chart("curve", pruning_figures.curve(curve, heading), curve)
+    with right:
+        heading = f"The heads behind “{title(paradigm)}”"
+        downloads.chart("map", head_figures.heatmap(values, heading, height=340), values.frame())
+
+    ways = [
+        (
+            "Heads",
+            "See which heads matter",
+            "A map for each construction, and the constructions that share each head.",
+            {},
+        ),
+        ("Clusters", "Find what it treats alike", "Groups of constructions, tested, and compared across models.", {}),
+        (
+            "Pruning",
+            "Break its grammar, live",
+            "Click heads off, or type your own pair. The first visit downloads the model.",
+            {"off": ",".join(study.grid.names(values.top()))},
+        ),
+    ]
+    for column, (page, label, explanation, state) in zip(st.columns(len(ways), border=True), ways, strict=True):
+        with column:
+            frame.link(page, f"**{label}**", **state)
+            text.caption(explanation)
+    text.caption(
+        "The method is Fekete and Bjerva's Shapley Head Values; the sentences are BLiMP's (Warstadt and others, 2020). "
+        "Every figure was computed by Headscope from the real model, unless it is labelled as a paper's."
+    )

@@ -1,0 +1,1 @@
+"""Speed, memory and fidelity, measured on the real model. Run each with nothing else running."""

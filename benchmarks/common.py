@@ -1,0 +1,62 @@
+"""The baseline and the clock that the benchmarks share."""
+
+import statistics
+import time
+from collections.abc import Callable, Sequence
+from functools import cache
+from typing import Any, TypeVar
+
+import pandas as pd
+import torch
+import transformers
+from peft import PeftModel
+
+from headscope.core import open_study
+from headscope.core.data.suites import open_suite
+from headscope.core.data.task import Item
+from headscope.core.models.classifier import ItemGame
+from headscope.core.pipelines.lab import checkpoint_of, shared_lab
+
+T = TypeVar("T")
+BERT = open_study("bert")
+
+
+def timed(work: Callable[[], T]) -> tuple[float, T]:
+    start = time.perf_counter()
+    result = work()
+    return time.perf_counter() - start, result
+
+
+def attribution_items(paradigm: str) -> list[Item]:
+    return open_suite("blimp").paradigm(paradigm).items("attribution", permuted=True)
+
+
+def attribution_game(paradigm: str) -> ItemGame:
+    return shared_lab().game(BERT, attribution_items(paradigm), "zero")
+
+
+@cache
+def _plain_model() -> tuple[Any, Any]:
+    folder = checkpoint_of(BERT).folder
+    base = transformers.AutoModelForSequenceClassification.from_pretrained(folder, dtype="float32")
+    model: Any = PeftModel.from_pretrained(base, str(BERT.adapter))
+    return model.merge_and_unload().eval(), transformers.AutoTokenizer.from_pretrained(folder)
+
+
+def plain_seconds(items: Sequence[Item]) -> float:
+    """One plain evaluation: transformers, fp32, one padded batch, adapter merged, tokenising not counted."""
+    model, tokenizer = _plain_model()
+    batch = tokenizer(*zip(*(item.shown for item in items), strict=True), padding=True, return_tensors="pt")
+    with torch.inference_mode():
+        return min(timed(lambda: model(**batch))[0] for _ in range(2))
+
+
+def median_seconds(work: Callable[[], object], repeats: int = 3) -> float:
+    return statistics.median(timed(work)[0] for _ in range(repeats))
+
+
+def show(title: str, rows: Sequence[dict[str, object]]) -> pd.DataFrame:
+    table = pd.DataFrame(rows)
+    print(f"\n{title} ({shared_lab().hardware.describe()})")
+    print(table.to_string(index=False, float_format="{:.4g}".format), flush=True)
+    return table

@@ -1,0 +1,119 @@
+"""Is `fast` right? Against real flips of every head on the same masks; and half precision against fp32."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from headscope.core import Fast, paths
+from headscope.core.arrays import Bools, Floats, Ints
+from headscope.core.data.suites import open_suite
+from headscope.core.models.classifier import Classifier, ItemGame
+from headscope.core.models.hardware import Hardware
+from headscope.core.pipelines import masks
+from headscope.core.pipelines.lab import checkpoint_of, shared_lab
+from headscope.core.seeds import digest, generator
+from headscope.core.shapley.fast import FIRST_ROUND
+from headscope.core.shapley.game import Estimate, score
+from headscope.core.shapley.guesses import draw, guess, marginal_factors
+
+from .common import BERT, attribution_game, show
+
+PARADIGMS = ("anaphor_gender_agreement", "npi_present_1", "wh_island")
+PASSES = 6
+SEEDS = 20
+
+
+@dataclass
+class Recording:
+    """The real model's answers on 600 masks and on every flip of them, as a game that can be played again for free."""
+
+    items: Ints
+    on: Bools
+    weights: Floats
+    base: Floats
+    slopes: Floats
+    flipped: Floats
+    n_items: int
+    n_heads: int
+
+    def _rows(self, items: Ints, on: Bools) -> tuple[Ints, Bools]:
+        candidates = items[:, None] + self.n_items * np.arange(PASSES)
+        differences = self.on[candidates] != on[:, None]
+        nearest = differences.sum(2).argmin(1)
+        return candidates[np.arange(len(items)), nearest], differences[np.arange(len(items)), nearest]
+
+    def margins(self, items: Ints, on: Bools) -> Floats:
+        rows, changed = self._rows(items, on)
+        return np.where(changed.any(1), self.flipped[rows, changed.argmax(1)], self.base[rows])
+
+    def gradients(self, items: Ints, on: Bools) -> Floats:
+        return np.asarray(self.slopes[self._rows(items, on)[0]])
+
+    @property
+    def real_terms(self) -> Floats:
+        change = score(self.flipped, BERT.settings.width) - score(self.base[:, None], BERT.settings.width)
+        return np.asarray(np.where(self.on, -change, change) * marginal_factors(self.on) * self.weights[:, None])
+
+    def fast(self, seed: int) -> Estimate:
+        """The default estimator, made to use these masks."""
+        rng, width = generator("fidelity", seed), BERT.settings.width
+        first, rest = (
+            (self.items[p], self.on[p], self.weights[p]) for p in np.split(np.arange(len(self.on)), [FIRST_ROUND])
+        )
+        samples = guess(self, *first, width, None, rng)
+        return Fast().finish(self, samples + guess(self, *rest, width, samples, rng), width, rng)
+
+
+def record(paradigm: str) -> Recording:
+    """The flips take minutes, so they are kept in HEADSCOPE_HOME."""
+    game = attribution_game(paradigm)
+    items, on, weights = draw(game, PASSES, None, generator("fidelity", paradigm))
+    base = game.margins(items, on)
+    kept = paths.home() / "benchmarks" / f"{digest(paradigm, base.tobytes().hex())}.npy"
+    if not kept.is_file():
+        every = np.eye(game.n_heads, dtype=bool)
+        flips = [game.margins(np.full(game.n_heads, item), row ^ every) for item, row in zip(items, on, strict=True)]
+        kept.parent.mkdir(parents=True, exist_ok=True)
+        np.save(kept, flips)
+    return Recording(items, on, weights, base, game.gradients(items, on), np.load(kept), game.n_items, game.n_heads)
+
+
+def against_flips(paradigm: str) -> dict[str, object]:
+    recording = record(paradigm)
+    real, runs = recording.real_terms.mean(0), [recording.fast(seed) for seed in range(SEEDS)]
+    largest = np.argsort(-np.abs(real))[:10]
+    sums = np.array([run.values[largest].sum() / real[largest].sum() - 1 for run in runs])
+    misses = np.array([np.abs(run.values - real) / run.se for run in runs])
+    return {
+        "paradigm": paradigm,
+        "ten largest, % off: mean": 100 * sums.mean(),
+        "sd": 100 * sums.std(),
+        "worst": 100 * np.abs(sums).max(),
+        "worst head, in se: median run": np.median(misses.max(1)),
+        "% of heads past 1.96 se": 100 * (misses > 1.96).mean(),
+    }
+
+
+def against_fp32() -> list[dict[str, object]]:
+    """Twenty development pairs of every paradigm, with all heads on and with its top ten off."""
+    suite, rows = open_suite("blimp"), []
+    chosen = {name: suite.paradigm(name).items("development")[:20] for name in suite.select()}
+    items = [item for each in chosen.values() for item in each]
+    games = [
+        ItemGame(
+            Classifier(checkpoint_of(BERT), BERT.adapter, Hardware(shared_lab().hardware.device, precision)), items
+        )
+        for precision in ("bf16", "fp32")
+    ]
+    for n in (0, 10):
+        on = np.repeat(BERT.grid.on([masks.choose(BERT, name, "top", n) for name in chosen]), 20, axis=0)
+        half, full = (game.margins(np.arange(len(items)), on) for game in games)
+        rows.append({"heads off": n, "pairs": len(items), "% same decision": 100 * ((half > 0) == (full > 0)).mean()})
+    return rows
+
+
+if __name__ == "__main__":
+    show(
+        f"fast against real flips on the same {100 * PASSES} masks, {SEEDS} seeds", list(map(against_flips, PARADIGMS))
+    )
+    show("bf16 against fp32", against_fp32())

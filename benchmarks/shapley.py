@@ -1,0 +1,79 @@
+"""How much faster is `fast` than the authors' stack at equal error, and what does a paradigm cost?
+
+The authors' stack is truncated permutation walks over a plain fp32 transformers model. Its time is extrapolated: a walk
+costs `n - m` plain evaluations and reaches each head with chance `(n - m) / n`, so a mean squared error of `e` takes
+`n * v / e` evaluations, where `v` is the variance of one marginal on all items, averaged over heads. Their Bernstein
+stop is left out, as it needs more walks than that. The error of `fast` is its sampling variance, from the difference
+between a fresh seed and the stored one, plus its squared bias against real flips.
+"""
+
+import os
+import subprocess
+import sys
+import tempfile
+
+import numpy as np
+
+from headscope.core import Fast
+from headscope.core.analysis.maps import correlations
+from headscope.core.arrays import Floats
+from headscope.core.pipelines import results
+from headscope.core.seeds import generator
+from headscope.core.shapley.game import Game, margins_of_all, random_sets, score, smallest_set
+
+from . import fidelity
+from .common import BERT, attribution_game, attribution_items, plain_seconds, show, timed
+
+MARGINALS = 60
+WIDTH = BERT.settings.width
+
+
+def walk_variance(game: Game, values: Floats, spread: Floats) -> float:
+    """From real marginals. Heads are drawn by their `spread` and weighted back, since a few carry most of it."""
+    rng, n = generator("walks"), game.n_heads
+    chances = 0.8 * spread / spread.sum() + 0.2 / n
+    squares = []
+    for head in rng.choice(n, MARGINALS, p=chances):
+        others = random_sets(rng.integers(smallest_set(n), n, 1), n - 1, rng)[0]
+        without, with_it = score(margins_of_all(game, np.array([np.insert(others, head, on) for on in (0, 1)])), WIDTH)
+        squares.append(((with_it - without).mean() - values[head]) ** 2 / (n * chances[head]))
+    return float(np.mean(squares))
+
+
+def measure(paradigm: str) -> dict[str, object]:
+    game, stored = attribution_game(paradigm), results.maps(BERT).mean([paradigm]).values
+    plain = plain_seconds(attribution_items(paradigm))
+    seconds, estimate = timed(lambda: Fast().estimate(game, WIDTH, generator("values", 1, paradigm)))
+    row: dict[str, object] = {"paradigm": paradigm, "plain s": plain, "fast s": seconds, "plain evals": seconds / plain}
+    row["r of two seeds"] = float(correlations(estimate.values, stored))
+    if paradigm in fidelity.PARADIGMS:
+        recording = fidelity.record(paradigm)
+        typical = np.mean([recording.fast(seed).values for seed in range(fidelity.SEEDS)], axis=0)
+        error = ((estimate.values - stored) ** 2).mean() / 2 + ((typical - recording.real_terms.mean(0)) ** 2).mean()
+        variance = walk_variance(game, (estimate.values + stored) / 2, recording.real_terms.var(0))
+        row |= {"rmse": np.sqrt(error), "times faster": game.n_heads * variance / error * plain / seconds}
+    return row
+
+
+def command_line(paradigm: str) -> dict[str, object]:
+    """One paradigm from a cold start, with its baseline and pruning curves."""
+    words = ["attribute", "timed", "--adapter-from", "bert", "--paradigm", paradigm]
+    script = f"from headscope.core.cli import main; raise SystemExit(main({words}))"
+    with tempfile.TemporaryDirectory() as home:
+        process = subprocess.Popen(
+            [sys.executable, "-c", script], env=os.environ | {"HEADSCOPE_HOME": home}, stderr=subprocess.DEVNULL
+        )
+        seconds, (_, status, usage) = timed(lambda: os.wait4(process.pid, 0))
+    assert status == 0
+    return {
+        "paradigm": paradigm,
+        "seconds": seconds,
+        "peak GB": usage.ru_maxrss / (1e9 if sys.platform == "darwin" else 1e6),
+    }
+
+
+if __name__ == "__main__":
+    # First, while this process is small: a child's peak memory starts from its parent's.
+    show("headscope attribute", [command_line("wh_vs_that_with_gap_long_distance")])
+    untuned = results.maps(BERT).paradigms[6::15]
+    show("fast, at default precision", [measure(name) for name in (*fidelity.PARADIGMS, *untuned)])

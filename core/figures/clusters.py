@@ -1,0 +1,164 @@
+"""Clusters of paradigms."""
+
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+import pandas as pd
+import plotly.graph_objects as go
+
+from ..analysis.cluster_tests import inside_and_outside
+from ..analysis.clusters import dendrogram
+from ..arrays import Bools, Floats
+from . import style
+
+
+def plane(rows: pd.DataFrame, by: str, method: str) -> go.Figure:
+    """Paradigms at `x` and `y`, coloured by `cluster` or `phenomenon`. Each point shows its cluster's number."""
+    rows = rows.assign(
+        hover=[
+            f"{paradigm}<br>{phenomenon}<br>Cluster {cluster}"
+            for paradigm, phenomenon, cluster in zip(
+                style.titles(rows["paradigm"]), style.titles(rows["phenomenon"]), rows["cluster"], strict=True
+            )
+        ]
+    )
+    traces = []
+    for _, group in rows.groupby(by):
+        cluster, name, phenomenon = group.iloc[0][["cluster", "name", "phenomenon"]]
+        colour = style.cluster_colour(cluster) if by == "cluster" else style.phenomenon_colour(phenomenon)
+        traces.append(
+            {
+                "type": "scatter",
+                "x": group["x"].tolist(),
+                "y": group["y"].tolist(),
+                "name": f"{cluster} · {style.text(name)}" if by == "cluster" else style.titles([phenomenon])[0],
+                "mode": "markers+text",
+                "text": [str(cluster) for cluster in group["cluster"]],
+                "textfont": {"color": "white", "size": 10},
+                "marker": {"size": 18, "color": colour},
+                "hovertext": group["hover"].tolist(),
+                "hoverinfo": "text",
+            }
+        )
+    bare = {"showticklabels": False, "showgrid": False, "zeroline": False}
+    return style.figure(
+        traces, 420, showlegend=True, xaxis=style.axis(f"{method} 1", **bare), yaxis=style.axis(f"{method} 2", **bare)
+    )
+
+
+def by_k(rows: pd.DataFrame, column: str, title: str, k: int) -> go.Figure:
+    line = go.Scatter(
+        x=rows["k"],
+        y=rows[column],
+        mode="lines+markers",
+        line_color=style.NEGATIVE,
+        marker={
+            "size": np.where(rows["k"] == k, 14, 6),
+            "color": np.where(rows["k"] == k, style.POSITIVE, style.NEGATIVE),
+        },
+        hovertemplate="k = %{x}: %{y:.3f}<extra></extra>",
+    )
+    return style.figure(
+        [line],
+        380,
+        title=style.heading(title),
+        xaxis=style.axis("Number of clusters, k"),
+        yaxis=style.axis(column.title()),
+    )
+
+
+def similarity(matrix: Floats, points: Floats, phenomena: Mapping[str, str]) -> go.Figure:
+    """Correlations between paradigms, in the order of Ward's tree, which is drawn to the right."""
+    order, places, heights = dendrogram(points)
+    names = [style.titles(phenomena)[row] for row in order]
+    colours = [style.phenomenon_colour(list(phenomena.values())[row]) for row in order]
+    rows = np.arange(len(order))
+    cells = go.Heatmap(
+        z=matrix[np.ix_(order, order)],
+        x=names,
+        zmin=-1,
+        zmax=1,
+        colorscale=style.DIVERGING,
+        colorbar={"thickness": 10, "outlinewidth": 0, "len": 0.4, "title": "r"},
+        hovertemplate="%{y}<br>%{x}<br>r = %{z:.2f}<extra></extra>",
+    )
+    gaps = ((0, 0), (0, 1))
+    tree = go.Scatter(
+        x=np.pad(heights, gaps, constant_values=np.nan).ravel(),
+        y=np.pad(places, gaps, constant_values=np.nan).ravel(),
+        xaxis="x2",
+        mode="lines",
+        line={"color": style.GREY, "width": 1},
+        hoverinfo="skip",
+    )
+    leaves = go.Scatter(
+        x=np.zeros(len(order)),
+        y=rows,
+        xaxis="x2",
+        mode="markers",
+        marker={"color": colours, "size": 10, "symbol": "square"},
+        hovertext=[style.titles(phenomena.values())[row] for row in order],
+        hoverinfo="text",
+    )
+    bare = {"showgrid": False, "zeroline": False}
+    return style.figure(
+        [cells, tree, leaves],
+        100 + 13 * len(order) + 100 * (len(order) < 15),
+        xaxis=style.axis("The same paradigms, in the same order", domain=[0, 0.8], showticklabels=False, **bare),
+        xaxis2=style.axis("Ward's tree", domain=[0.8, 1], showticklabels=False, **bare),
+        yaxis=style.axis(tickvals=rows, ticktext=names, tickfont={"size": 11}, range=[len(order) - 0.5, -0.5], **bare),
+    )
+
+
+def inside_outside(deltas: Floats, groups: Mapping[int, Bools], names: Mapping[int, str]) -> go.Figure:
+    """The paper's Figure 5."""
+    sides = {cluster: inside_and_outside(deltas, members) for cluster, members in groups.items()}
+    boxes = [
+        go.Box(
+            x=[cluster for cluster, both in sides.items() for _ in both[side]],
+            y=np.concatenate([both[side] for both in sides.values()]),
+            name=name,
+            marker={"color": colour, "size": 3},
+            boxmean=True,
+        )
+        for side, (name, colour) in enumerate(
+            [("On the cluster's own paradigms", style.POSITIVE), ("On all other paradigms", style.GREY)]
+        )
+    ]
+    labels = [f"{cluster} · {style.text(names[cluster]).split(' + ')[0]}" for cluster in groups]
+    return style.figure(
+        boxes,
+        400,
+        boxmode="group",
+        showlegend=True,
+        legend=style.LEGEND_ABOVE,
+        xaxis=style.axis("Masks from this cluster", type="category", tickvals=list(groups), ticktext=labels),
+        yaxis=style.axis("Change in accuracy", tickformat="+.0%"),
+    )
+
+
+def flows(rows: pd.DataFrame, studies: Sequence[str]) -> go.Figure:
+    """How the members of one study's clusters (left) spread over another's (right)."""
+    left = dict(sorted(zip(rows["cluster"], rows["name"], strict=True)))
+    right = dict(sorted(zip(rows["other_cluster"], rows["other_name"], strict=True)))
+    links = rows.groupby(["cluster", "other_cluster"])["paradigm"].agg(list).reset_index()
+    diagram = go.Sankey(
+        node={
+            "label": [f"{cluster} · {style.text(name)}" for side in (left, right) for cluster, name in side.items()],
+            "color": [style.cluster_colour(cluster) for cluster in [*left, *right]],
+            "line": {"width": 0},
+            "pad": 10,
+            "hovertemplate": "%{label}: %{value:d} paradigms<extra></extra>",
+        },
+        link={
+            "source": [list(left).index(cluster) for cluster in links["cluster"]],
+            "target": [len(left) + list(right).index(cluster) for cluster in links["other_cluster"]],
+            "value": [len(names) for names in links["paradigm"]],
+            "color": [style.translucent(style.cluster_colour(cluster), 0.3) for cluster in links["cluster"]],
+            "customdata": ["<br>".join(style.titles(names)) for names in links["paradigm"]],
+            "hovertemplate": "%{customdata}<extra></extra>",
+        },
+        textfont={"size": 13, "shadow": "none"},
+    )
+    title = style.heading(f"Clusters of {studies[0]} (left) and {studies[1]} (right)")
+    return style.figure([diagram], max(480, 22 * len(left)), title=title)

@@ -1,0 +1,137 @@
+"""Maps of heads, ranked heads, and accuracy by paradigm."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import pandas as pd
+import plotly.graph_objects as go
+
+from ..analysis.maps import HeadMap, Z
+from ..heads import Mask
+from . import style
+
+
+def heatmap(
+    values: HeadMap,
+    title: str,
+    *,
+    limit: float | None = None,
+    marked: Mask = (),
+    chosen: int | None = None,
+    label: str = "Value",
+    height: int = 440,
+) -> go.Figure:
+    """Layers from the bottom up. A cell that cannot be told from zero is blank but for a dot; `marked` ones are ringed.
+
+    A heatmap reports no clicks, so the trace of dots lies over every cell and carries the hover text.
+    """
+    grid, cells = values.grid, values.frame()
+    limit = limit or float(np.abs(values.values).max()) or 1.0
+    hover = [
+        f"Head {name}<br>{label} {value:+.4f}"
+        + (f"<br>95% interval {value - Z * se:+.4f} to {value + Z * se:+.4f}" if se else "")
+        + ("" if clear else "<br>Cannot be told from zero")
+        for name, value, se, clear in zip(
+            grid.names(range(grid.size)), values.values, values.se, values.clear, strict=True
+        )
+    ]
+    steady = {"marker": {"opacity": 1}}
+    traces = [
+        go.Heatmap(
+            z=np.where(values.clear, values.values, 0).reshape(grid.layers, grid.heads),
+            zmin=-limit,
+            zmax=limit,
+            colorscale=style.DIVERGING,
+            colorbar={"thickness": 10, "outlinewidth": 0, "title": {"text": label, "side": "right"}},
+            xgap=2,
+            ygap=2,
+            hoverinfo="skip",
+        ),
+        go.Scatter(
+            x=cells["head"],
+            y=cells["layer"],
+            mode="markers",
+            marker={"size": 4, "color": np.where(values.clear, "rgba(0,0,0,0)", style.GREY).tolist()},
+            hovertext=hover,
+            hoverinfo="text",
+            hoverlabel={"bgcolor": "#31333f", "font": {"color": "white"}},
+            selected=steady,
+            unselected=steady,
+        ),
+    ]
+    for colour, width in (("#111", 4), ("white", 1.5)):
+        ring = {"size": 12, "color": "rgba(0,0,0,0)", "line": {"color": colour, "width": width}}
+        x, y = cells["head"][list(marked)], cells["layer"][list(marked)]
+        traces.append(go.Scatter(x=x, y=y, mode="markers", marker=ring, hoverinfo="skip", unselected=steady))
+    shapes = []
+    if chosen is not None:
+        layer, head = divmod(chosen, grid.heads)
+        corners = {"x0": head - 0.5, "x1": head + 0.5, "y0": layer - 0.5, "y1": layer + 0.5}
+        shapes.append({"type": "rect", "line": {"color": "#19a974", "width": 3}} | corners)
+    plain = {"dtick": 1, "showgrid": False, "zeroline": False, "tickangle": 0}
+    return style.figure(
+        traces,
+        height,
+        title=style.heading(title),
+        xaxis=style.axis("Head", range=[-0.5, grid.heads - 0.5], **plain),
+        yaxis=style.axis("Layer", range=[-0.5, grid.layers - 0.5], **plain),
+        shapes=shapes,
+    )
+
+
+def _bars(labels: Sequence[str], rows: pd.DataFrame, colours: Sequence[str], height: int, name: str) -> go.Figure:
+    bars = go.Bar(
+        x=rows["value"],
+        y=list(labels),
+        orientation="h",
+        marker_color=list(colours),
+        error_x={"array": Z * rows["se"], "color": style.GREY, "thickness": 1.5, "width": 3},
+        hovertemplate="%{y}: %{x:+.4f}<extra></extra>",
+    )
+    names = style.axis(name, type="category", autorange="reversed", dtick=1)
+    return style.figure([bars], height, xaxis=style.axis("Value, with its 95% interval"), yaxis=names)
+
+
+def ranked(values: HeadMap, marked: Mask = (), count: int = 15) -> go.Figure:
+    heads = values.ranking[:count]
+    labels = [("◎ " if head in marked else "") + values.grid.name(head) for head in heads]
+    colours = [
+        (style.POSITIVE if values.values[head] > 0 else style.NEGATIVE) if values.clear[head] else style.GREY
+        for head in heads
+    ]
+    return _bars(labels, values.frame().iloc[heads], colours, 390, "Head")
+
+
+def reliance(rows: pd.DataFrame, count: int = 12) -> go.Figure:
+    rows = rows.head(count)
+    return _bars(style.titles(rows["paradigm"]), rows, list(map(style.phenomenon_colour, rows["phenomenon"])), 320, "")
+
+
+def accuracy(rows: pd.DataFrame) -> go.Figure:
+    """Each paradigm's accuracy with every head on, in both pairings (the paper's Figure 4)."""
+    names = style.titles(rows["paradigm"])
+    minimal = go.Scatter(
+        x=rows["accuracy"],
+        y=names,
+        mode="markers",
+        name="True minimal pairs",
+        marker={"size": 10, "color": list(map(style.phenomenon_colour, rows["phenomenon"]))},
+        customdata=rows[["right", "pairs", "ties"]],
+        hovertemplate="%{y}<br>%{customdata[0]} of %{customdata[1]} right; %{customdata[2]} ties<extra></extra>",
+    )
+    permuted = go.Scatter(
+        x=rows["permuted_accuracy"],
+        y=names,
+        mode="markers",
+        name="The paper's permuted pairs",
+        marker={"size": 7, "symbol": "x-thin", "line": {"color": style.GREY, "width": 1.5}},
+        hovertemplate="%{y}<br>%{x:.0%} with permuted pairs<extra></extra>",
+    )
+    return style.figure(
+        [minimal, permuted],
+        110 + 18 * len(rows),
+        showlegend=True,
+        legend=style.LEGEND_ABOVE,
+        xaxis=style.axis("Accuracy on the development pairs", tickformat=".0%", showgrid=True),
+        yaxis=style.axis(type="category", range=[len(rows) - 0.5, -0.5], dtick=1),
+    )

@@ -1,0 +1,69 @@
+"""Accuracy as heads go, and where a head looks."""
+
+import pandas as pd
+import plotly.graph_objects as go
+
+from . import style
+
+
+def curve(rows: pd.DataFrame, title: str, height: int = 340) -> go.Figure:
+    """The paper's Figure 3, with the range of the random draws beside it."""
+    x = rows["heads"]
+    band = go.Scatter(
+        x=[*x, *x[::-1]],
+        y=[*rows["high"], *rows["low"][::-1]],
+        mode="none",
+        fill="toself",
+        fillcolor=style.translucent(style.GREY, 0.3),
+        hoverinfo="skip",
+        showlegend=False,
+    )
+    lines = [
+        go.Scatter(
+            x=x,
+            y=rows[column],
+            name=name,
+            mode="lines+markers",
+            line={"color": colour, "width": 3},
+            hovertemplate=f"%{{x}} {column} heads off: %{{y:.1%}}<extra></extra>",
+        )
+        for column, name, colour in (("top", "Top heads", style.POSITIVE), ("random", "Random heads", style.GREY))
+    ]
+    chance = {"type": "line", "xref": "paper", "x0": 0, "x1": 1, "y0": 0.5, "y1": 0.5}
+    chance |= {
+        "line": {"color": style.GREY, "dash": "dot", "width": 1},
+        "label": {"text": "guessing", "textposition": "start"},
+    }
+    return style.figure(
+        [band, *lines],
+        height,
+        title=style.heading(title),
+        showlegend=True,
+        legend={"orientation": "h", "x": 0, "y": 0, "yanchor": "bottom", "bgcolor": "rgba(0,0,0,0)"},
+        xaxis=style.axis("Heads switched off", tickvals=list(x)),
+        yaxis=style.axis("Accuracy", tickformat=".0%", range=[min(0.4, rows["top"].min() - 0.1), 1.02]),
+        shapes=[chance],
+    )
+
+
+def attention(rows: pd.DataFrame, title: str) -> go.Figure:
+    words = [style.text(word) for word in rows.drop_duplicates("to_position")["to_word"]]
+    ticks = {"tickvals": list(range(len(words))), "ticktext": words, "showgrid": False, "zeroline": False}
+    cells = go.Heatmap(
+        z=rows["weight"].to_numpy().reshape(len(words), -1),
+        zmin=0,
+        zmax=1,
+        colorscale=[[2 * at - 1, colour] for at, colour in style.DIVERGING[2:]],
+        colorbar={"thickness": 10, "outlinewidth": 0, "tickformat": ".0%"},
+        xgap=1,
+        ygap=1,
+        hovertext=[[f"{source} looks at {target}" for target in words] for source in words],
+        hovertemplate="%{hovertext}: %{z:.0%}<extra></extra>",
+    )
+    return style.figure(
+        [cells],
+        min(160 + 19 * len(words), 1000),
+        title=style.heading(title),
+        xaxis=style.axis("…looks at this word", tickangle=-60, **ticks),
+        yaxis=style.axis("This word…", autorange="reversed", **ticks),
+    )

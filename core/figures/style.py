@@ -1,0 +1,73 @@
+"""Colours and layout that all figures share. They read on light and on dark backgrounds."""
+
+import html
+from collections.abc import Iterable
+from typing import Any
+
+import numpy as np
+import plotly.graph_objects as go
+
+from ..arrays import Floats
+from ..data import catalogue
+
+POSITIVE, NEGATIVE, GREY = "#d95f02", "#2478c8", "#8a8f98"
+# Zero is nearly transparent, so that it fades into whichever background is behind it.
+_STOPS = np.array([-1, -0.3, 0, 0.3, 1])
+_RGBA = np.array([[36, 120, 200, 1], [36, 120, 200, 0.5], [138, 143, 152, 0.08], [230, 105, 10, 0.5], [205, 75, 0, 1]])
+PALETTE = (
+    "#4477aa", "#ee6677", "#228833", "#c9a800", "#33b1d6", "#aa3377", "#ee7733", "#009988", "#8866dd", "#997755",
+    "#cc3311", "#88aa22", "#778899", "#dd77cc", "#5566ee", "#55bb88", "#bb7700", "#226688", "#aa6666", "#667744",
+)  # fmt: skip
+
+
+def diverging_colours(shares: Floats) -> list[str]:
+    """Blue to orange, for values from -1 to 1."""
+    channels = np.array([np.interp(shares, _STOPS, channel) for channel in _RGBA.T])
+    return ["rgba({:.0f},{:.0f},{:.0f},{:.2f})".format(*colour) for colour in channels.T]
+
+
+DIVERGING = list(zip((_STOPS + 1) / 2, diverging_colours(_STOPS), strict=True))
+
+
+def phenomenon_colour(phenomenon: str) -> str:
+    known = catalogue.phenomena()
+    return PALETTE[known.index(phenomenon)] if phenomenon in known else GREY
+
+
+def cluster_colour(cluster: int) -> str:
+    return PALETTE[(cluster - 1) % len(PALETTE)]
+
+
+def translucent(colour: str, opacity: float) -> str:
+    return "rgba({},{},{},{})".format(*bytes.fromhex(colour[1:]), opacity)
+
+
+def text(value: object) -> str:
+    """Plotly reads tags in labels and hover text."""
+    return html.escape(str(value), quote=False)
+
+
+def titles(identifiers: Iterable[str]) -> list[str]:
+    return [text(catalogue.title(identifier)) for identifier in identifiers]
+
+
+def figure(traces: Iterable[Any], height: int, **layout: Any) -> go.Figure:
+    margin = {"l": 10, "r": 10, "t": 34 if "title" in layout else 10, "b": 10}
+    shared = {"height": height, "margin": margin, "showlegend": False, "hovermode": "closest", "dragmode": False}
+    return go.Figure(list(traces), shared | layout)
+
+
+def axis(title: str = "", **options: Any) -> dict[str, Any]:
+    return {
+        "title": {"text": title, "standoff": 8},
+        "automargin": True,
+        "fixedrange": True,
+        "tickfont": {"size": 13},
+    } | options
+
+
+def heading(title: str) -> dict[str, Any]:
+    return {"text": text(title), "font": {"size": 15}, "x": 0, "xanchor": "left"}
+
+
+LEGEND_ABOVE = {"orientation": "h", "x": 0, "y": 1, "yanchor": "bottom"}

@@ -1,0 +1,192 @@
+"""Clusters of a study's paradigms, with their controls and tests."""
+
+from dataclasses import dataclass
+from functools import cached_property, lru_cache
+
+import numpy as np
+import pandas as pd
+
+from ..analysis import cluster_tests, clusters
+from ..analysis.clusters import Clustering, Clusterings
+from ..analysis.maps import Maps, correlations
+from ..analysis.scaling import DEFAULT_SCALING, principal_plane, scale
+from ..arrays import Bools, Floats, Ints
+from ..data.catalogue import title
+from ..errors import HeadscopeError
+from ..store.study import Study
+from . import results
+
+
+@lru_cache(maxsize=32)
+def _clusterings(maps: Maps, paradigms: tuple[str, ...], scaling: str) -> Clusterings:
+    return Clusterings(scale(maps.only(paradigms).values, scaling))
+
+
+@lru_cache(maxsize=8)
+def _word_clusterings(study: Study, version: object) -> Clusterings:
+    return Clusterings(np.stack(study.table("words")["point"].tolist()).astype(float))
+
+
+@dataclass(frozen=True)
+class Grouping:
+    """Some of a study's paradigms in `k` clusters."""
+
+    study: Study
+    all_maps: Maps
+    paradigms: tuple[str, ...]
+    scaling: str
+    k: int
+
+    @cached_property
+    def maps(self) -> Maps:
+        return self.all_maps.only(self.paradigms)
+
+    @property
+    def clusterings(self) -> Clusterings:
+        return _clusterings(self.all_maps, self.paradigms, self.scaling)
+
+    @property
+    def clustering(self) -> Clustering:
+        return self.clusterings.at(self.k)
+
+    @property
+    def labels(self) -> Ints:
+        return self.clustering.labels
+
+    @property
+    def phenomena(self) -> Ints:
+        return np.unique(list(self.maps.phenomena.values()), return_inverse=True)[1]
+
+    @cached_property
+    def groups(self) -> dict[int, Bools]:
+        return {cluster: self.labels == cluster for cluster in self.clustering.ids}
+
+    def members(self, cluster: int) -> list[str]:
+        return [name for name, label in zip(self.paradigms, self.labels, strict=True) if label == cluster]
+
+    @cached_property
+    def names(self) -> dict[int, str]:
+        return {
+            cluster: clusters.cluster_name([title(self.maps.phenomena[name]) for name in self.members(cluster)])
+            for cluster in self.groups
+        }
+
+    def table(self) -> pd.DataFrame:
+        return pd.DataFrame(
+            {
+                "paradigm": self.paradigms,
+                "phenomenon": list(self.maps.phenomena.values()),
+                "cluster": self.labels,
+                "name": [self.names[label] for label in self.labels],
+                "firmness": self.clustering.firmness,
+            }
+        )
+
+    def plane(self) -> tuple[Floats, str]:
+        """Each paradigm's place on a 2-D map, and the method: the stored UMAP, or PCA where there is none."""
+        if not self.study.has("umap"):
+            return principal_plane(self.clusterings.points), "PCA"
+        stored = self.study.table("umap")
+        rows = stored[stored["scaling"] == self.scaling].set_index("paradigm")
+        return rows.loc[list(self.paradigms), ["x", "y"]].to_numpy(), "UMAP"
+
+    def similarity(self) -> Floats:
+        points = self.clusterings.points
+        return correlations(points[:, None], points[None])
+
+    def in_study(self, other: Study) -> "Grouping":
+        """The same paradigms and settings, clustered by another study's values."""
+        return Grouping(other, results.maps(other), self.paradigms, self.scaling, self.k)
+
+    def by_words(self) -> Clustering | None:
+        """The control: the same number of clusters from word counts alone."""
+        if not self.study.has("words") or self.paradigms != tuple(self.study.settings.paradigms):
+            return None
+        return _word_clusterings(self.study, self.study.version("words.parquet")).at(self.k)
+
+    def overview(self) -> pd.DataFrame:
+        """A row for each cluster. `retrained` and `words` are its best match in a sibling run and the control."""
+        sibling = results.sibling(self.study)
+        others = {"retrained": self.in_study(sibling).clustering if sibling else None, "words": self.by_words()}
+        return pd.DataFrame(
+            {
+                "cluster": cluster,
+                "name": self.names[cluster],
+                "paradigms": members.sum(),
+                "firmness": self.clustering.firmness[members].mean(),
+            }
+            | {name: clusters.best_match(members, other.labels) for name, other in others.items() if other}
+            for cluster, members in self.groups.items()
+        )
+
+    def deltas(self) -> Floats:
+        """`[mask from, paradigm]`: the stored cross-pruning table."""
+        table = results.cross_pruning(self.study).pivot(index="mask_from", columns="paradigm", values="delta")
+        if not set(self.paradigms) <= set(table.columns):
+            raise HeadscopeError(
+                f"Cross-pruning of {self.study.name!r} has reached {len(table.columns)} of {len(table)} paradigms. "
+                "Resume the study, or wait."
+            )
+        return table.loc[list(self.paradigms), list(self.paradigms)].to_numpy()
+
+    def tests(self) -> pd.DataFrame:
+        """The sound test of each cluster, and the paper's beside it."""
+        deltas = self.deltas()
+        paper = cluster_tests.paper_test(deltas, self.groups).add_prefix("paper_")
+        table = cluster_tests.permutation_test(deltas, self.groups).join(paper).rename_axis("cluster").reset_index()
+        table.insert(1, "name", table["cluster"].map(self.names))
+        return table
+
+
+def group(study: Study, k: int | None = None, scaling: str = DEFAULT_SCALING, among: Study | None = None) -> Grouping:
+    """Cluster a study's finished paradigms, or those that it shares with the study `among`."""
+    maps = results.maps(study)
+    shared = results.maps(among).phenomena if among else maps.phenomena
+    paradigms = tuple(name for name in maps.paradigms if name in shared)
+    if not paradigms:
+        raise HeadscopeError("The two studies have no paradigm in common, so their clusters cannot be compared.")
+    return Grouping(
+        study, maps, paradigms, scaling, _clusterings(maps, paradigms, scaling).default_k if k is None else k
+    )
+
+
+def flows(one: Grouping, other: Grouping) -> pd.DataFrame:
+    """Each paradigm's cluster on both sides. The second side's clusters are numbered after their match in the first."""
+    return pd.DataFrame(
+        {
+            "paradigm": one.paradigms,
+            "cluster": one.labels,
+            "name": [one.names[label] for label in one.labels],
+            "other_cluster": clusters.align(other.labels, one.labels),
+            "other_name": [other.names[label] for label in other.labels],
+        }
+    )
+
+
+def purities(*groupings: Grouping) -> pd.DataFrame:
+    """The paper's Table 5: the purity of many runs against each study's clusters, and against the phenomena."""
+    first = groupings[0]
+    runs = {each.study.name: each.clustering.reruns for each in groupings}
+    if words := first.by_words():
+        runs["words alone"] = words.reruns
+    runs["random clusters"] = clusters.random_runs(len(first.paradigms), first.k)
+    references = {each.study.name: each.labels for each in groupings} | {"the phenomena": first.phenomena}
+    rows = [
+        (name, against, *clusters.mean_purity(labels, reference))
+        for against, reference in references.items()
+        for name, labels in runs.items()
+    ]
+    return pd.DataFrame(rows, columns=["runs_of", "against", "purity", "sd"])
+
+
+def map_agreement(one: Study, other: Study) -> pd.DataFrame:
+    """For each shared paradigm, how well two studies of one model agree on its map."""
+    first, second = results.maps(one), results.maps(other)
+    names = [name for name in first.paradigms if name in second.phenomena]
+    return pd.DataFrame(
+        {
+            "paradigm": names,
+            "correlation": correlations(first.only(names).values, second.only(names).values),
+            "top_ten_shared": [len(set(first.mean([name]).top()) & set(second.mean([name]).top())) for name in names],
+        }
+    )

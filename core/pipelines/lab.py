@@ -1,0 +1,148 @@
+"""Live work on a study's model: the loaded judges, their hidden states, and the answers given before."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from functools import cache, cached_property, lru_cache
+from hashlib import sha256
+from pathlib import Path
+from threading import RLock
+from typing import TYPE_CHECKING
+
+import numpy as np
+from cachetools import LRUCache
+from safetensors import SafetensorError
+from safetensors.numpy import load_file
+
+from ..arrays import Bools, Floats
+from ..data.task import Item
+from ..errors import HeadscopeError, unknown
+from ..models import checkpoints
+from ..seeds import digest
+from ..store import answers
+from ..store.study import Study
+
+if TYPE_CHECKING:
+    from ..models.classifier import Classifier, ItemGame
+    from ..models.hardware import Hardware
+    from ..models.network import Memo
+
+MEANS = "means.safetensors"
+WAYS_OFF = ("zero", "mean")
+ALGORITHM = 1
+"""Part of every answer's key. Raise it when a change to the model code moves a margin."""
+MODEL_BYTES = 1 << 30
+"""The judges kept loaded, by the size of their weight files. One is kept however large."""
+HIDDEN_STATE_BYTES = 256 << 20
+"""For each loaded judge."""
+
+Report = Callable[[str, float], None]
+"""Is told what loading is doing, and roughly what share of it is done."""
+
+
+def checkpoint_of(study: Study, progress: Callable[[int, int], None] | None = None) -> checkpoints.Checkpoint:
+    """The study's model, if its weights are those that the study was made with."""
+    checkpoint = checkpoints.find(study.settings.model, progress)
+    if checkpoint.weights_hash != study.settings.weights_sha256:
+        revision = f", revision {study.manifest.revision}" if study.manifest.revision else ""
+        raise HeadscopeError(
+            f"The weights in {checkpoint.folder} are not those that the study {study.name!r} was made with "
+            f"({study.settings.model}{revision}). Restore them, or make a new study."
+        )
+    return checkpoint
+
+
+def fill_of(study: Study, off: str) -> Floats | None:
+    """What a head gives when it is off."""
+    if off not in WAYS_OFF:
+        raise unknown("way to switch heads off", off, WAYS_OFF)
+    if off == "zero":
+        return None
+    if not study.version(MEANS):
+        raise HeadscopeError(f"The study {study.name!r} has no mean outputs yet. Let it finish, or switch off by zero.")
+    try:
+        return load_file(study.folder / MEANS)["means"]
+    except (SafetensorError, KeyError) as error:
+        raise study.damaged(MEANS) from error
+
+
+def _judge_key(study: Study) -> str:
+    file = f"adapter/{checkpoints.ADAPTER_WEIGHTS}"
+    if not study.version(file):
+        raise HeadscopeError(f"The study {study.name!r} has not finished training. Resume it, or wait.")
+    return digest(study.settings.weights_sha256, _file_hash(study.folder / file, study.version(file)))
+
+
+@lru_cache(maxsize=64)
+def _file_hash(path: Path, version: object) -> str:
+    return sha256(path.read_bytes()).hexdigest()
+
+
+class Lab:
+    def __init__(self, report: Report | None = None, between: Callable[[], None] = lambda: None) -> None:
+        self._report, self.between = report, between
+        self._loaded: LRUCache[str, tuple[Classifier, Memo, int]] = LRUCache(MODEL_BYTES, lambda entry: entry[2])
+        self._lock = RLock()
+
+    def report(self, doing: str, share: float) -> None:
+        if self._report:
+            self._report(doing, share)
+
+    @cached_property
+    def hardware(self) -> Hardware:
+        self.report("Starting PyTorch", 0.05)
+        from ..models.hardware import detect
+
+        return detect()
+
+    def is_loaded(self, study: Study) -> bool:
+        return _judge_key(study) in self._loaded
+
+    def judge(self, study: Study) -> Classifier:
+        return self._load(study)[0]
+
+    def _load(self, study: Study) -> tuple[Classifier, Memo, int]:
+        def downloading(done: int, total: int) -> None:
+            self.report(f"Downloading the model: {done >> 20} of {total >> 20} MB", 0.2 + 0.5 * done / total)
+
+        key = _judge_key(study)
+        with self._lock:
+            if key not in self._loaded:
+                hardware = self.hardware
+                self.report("Finding the model", 0.2)
+                checkpoint = checkpoint_of(study, downloading if self._report else None)
+                self.report("Loading the weights", 0.7)
+                from ..models.classifier import Classifier
+
+                memo: Memo = LRUCache(HIDDEN_STATE_BYTES, lambda state: state.hidden.nbytes)
+                judge = Classifier(checkpoint, study.adapter, hardware)
+                self._loaded[key] = judge, memo, min(checkpoint.size, MODEL_BYTES)
+            return self._loaded[key]
+
+    def game(self, study: Study, items: Sequence[Item], off: str, *, keep_states: bool = False) -> ItemGame:
+        judge, memo, _ = self._load(study)
+        from ..models.classifier import ItemGame
+
+        fill = fill_of(study, off)
+        return ItemGame(judge, items, fill=fill, memo=memo if keep_states else None, between=self.between)
+
+    def margins(self, study: Study, items: Sequence[Item], on: Bools, off: str, *, keep_states: bool = True) -> Floats:
+        """Each item's margin with the heads in its row of `on`. An answer given before needs no model.
+
+        `keep_states` makes the next mask on these items cheap, at the cost of the states that were kept for others.
+        """
+        fill = fill_of(study, off)
+        filling = None if fill is None or on.all() else sha256(fill.tobytes()).hexdigest()
+        key = digest(ALGORITHM, _judge_key(study), self.hardware, items, np.packbits(on).tobytes().hex(), filling)
+        margins = answers.recall(key)
+        if margins is None or len(margins) != len(items):
+            with self._lock:
+                margins = self.game(study, items, off, keep_states=keep_states).margins(np.arange(len(items)), on)
+            answers.remember(key, margins)
+        return margins
+
+
+@cache
+def shared_lab() -> Lab:
+    """The lab of the command line and the Python API, so that a second call finds its model loaded."""
+    return Lab()

@@ -1,0 +1,124 @@
+"""Reading a study. Nothing here loads a model."""
+
+from functools import lru_cache
+
+import numpy as np
+import pandas as pd
+
+from ..analysis import pruning
+from ..analysis.maps import HeadMap, Maps
+from ..data.suites import Suite, open_suite
+from ..errors import HeadscopeError, unknown
+from ..store.study import Study, all_studies
+
+
+def maps(study: Study) -> Maps:
+    """The maps that are finished so far."""
+    return _maps(study, study.version("values.parquet"))
+
+
+@lru_cache(maxsize=16)
+def _maps(study: Study, version: object) -> Maps:
+    table, size = study.table("values"), study.grid.size
+    phenomena = {name: study.settings.paradigms[name] for name in table["paradigm"][::size]}
+    return Maps(study.grid, phenomena, *(table[name].to_numpy(float).reshape(-1, size) for name in ("value", "se")))
+
+
+def require(study: Study, paradigm: str) -> None:
+    """Check that the study has a map of this paradigm."""
+    if paradigm in study.settings.paradigms and paradigm not in maps(study).phenomena:
+        raise HeadscopeError(f"The study {study.name!r} has not reached {paradigm} yet. Resume it, or wait.")
+    if paradigm not in study.settings.paradigms:
+        cure = f"`headscope export {study.name} accuracy` lists its paradigms."
+        raise unknown(f"paradigm in the study {study.name!r}", paradigm, study.settings.paradigms, cure)
+
+
+def half_maps(study: Study, paradigm: str) -> list[HeadMap]:
+    """The paradigm's map from each half of its pairs, for cross-fitting."""
+    rows = study.table("values").query("paradigm == @paradigm")
+    return [HeadMap(study.grid, rows[f"half_{half}"].to_numpy(), rows["se"].to_numpy() * np.sqrt(2)) for half in (0, 1)]
+
+
+def is_split(study: Study, paradigm: str) -> bool:
+    """Whether the paradigm had enough pairs to keep some back for pruning."""
+    return bool(study.table("diagnostics").set_index("paradigm")["split"][paradigm])
+
+
+def suite_of(study: Study, name: str | None = None) -> Suite:
+    """The named suite, or the study's own, which must hold the sentences that the study was made from."""
+    suite = open_suite(name or study.settings.suite)
+    if suite.name == study.settings.suite and suite.hash != study.settings.suite_hash:
+        raise HeadscopeError(f"The suite {suite.name} has changed since the study {study.name!r} was made from it.")
+    return suite
+
+
+def _with_phenomena(study: Study, table: pd.DataFrame) -> pd.DataFrame:
+    table.insert(1, "phenomenon", table["paradigm"].map(study.settings.paradigms))
+    return table
+
+
+def values(study: Study) -> pd.DataFrame:
+    return _with_phenomena(study, study.table("values")[["paradigm", "layer", "head", "value", "se", "sampling_se"]])
+
+
+def accuracy(study: Study) -> pd.DataFrame:
+    """On the development pairs: as true minimal pairs, and with the paper's permuted pairing."""
+    items = study.table("items")
+    marks = items.assign(right=items["margin"] > 0, permuted=items["permuted_margin"] > 0)
+    table = marks.groupby("paradigm", sort=False, as_index=False).agg(
+        accuracy=("right", "mean"),
+        permuted_accuracy=("permuted", "mean"),
+        right=("right", "sum"),
+        pairs=("right", "size"),
+        ties=("tie", "sum"),
+    )
+    table["at_chance"] = pruning.at_chance(table["right"].to_numpy(), table["pairs"].to_numpy())
+    return _with_phenomena(study, table)
+
+
+def diagnostics(study: Study) -> pd.DataFrame:
+    return _with_phenomena(study, study.table("diagnostics"))
+
+
+def curves(study: Study) -> pd.DataFrame:
+    """Accuracy with the top heads off (draw 0), and with as many random ones (draws from 1)."""
+    return pruning.with_accuracy(study.table("curves"))
+
+
+def cross_pruning(study: Study) -> pd.DataFrame:
+    return pruning.with_accuracy(study.table("cross-pruning"))[["mask_from", "paradigm", "delta", "low", "high"]]
+
+
+def items(study: Study) -> pd.DataFrame:
+    """Each development pair's margin. The sentences come from the suite, as a study holds none."""
+    table, suite = study.table("items"), suite_of(study)
+    for place, side in enumerate(("good", "bad"), start=1):
+        rows = zip(table["paradigm"], table["row"], strict=True)
+        table.insert(place, side, [getattr(suite.paradigm(name), side)[row] for name, row in rows])
+    return table[["paradigm", "good", "bad", "margin"]]
+
+
+def browsable() -> dict[str, Study]:
+    """The studies that have a map to show. A damaged one does not hide the others."""
+    found = {}
+    for name, study in all_studies().items():
+        try:
+            if study.manifest.kind == "heads" and study.has("values"):
+                found[name] = study
+        except HeadscopeError:
+            continue
+    return found
+
+
+def sibling(study: Study) -> Study | None:
+    """A finished study that differs only in the seed that its classifier was trained with."""
+    own = study.settings
+    for other in browsable().values():
+        same_training = own.training | {"seed": other.settings.training["seed"]} == other.settings.training
+        if (
+            set(own.differences(other.settings)) - {"seed", "paradigms", "model", "adapter_from"} == {"training"}
+            and same_training
+            and set(own.paradigms) <= other.finished("values")
+        ):
+            return other
+    return None

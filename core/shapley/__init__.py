@@ -1,0 +1,1 @@
+"""Estimators of Shapley head values over a game. Nothing here knows a transformer."""

@@ -1,0 +1,55 @@
+"""The default estimator: first-order guesses of every head's marginal at once, corrected by real flips."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from ..arrays import Floats
+from .correction import correct
+from .game import Estimate, Game, item_variance
+from .guesses import Samples, draw, guess
+
+FIRST_ROUND, LATER_ROUNDS = 200, 400
+
+
+@dataclass(frozen=True)
+class Fast:
+    least: int = 1000
+    most: int = 4000
+    """Samples. A paradigm that needs more is marked as noisy."""
+    agreement: float = 0.95
+    """Sampling stops when two halves of the samples would correlate this well."""
+    corrected: int = 16
+    """The heads that are flipped for real."""
+    flips: float = 0.6
+    """Real flips for each sample."""
+
+    def estimate(self, game: Game, width: float, rng: np.random.Generator) -> Estimate:
+        def more(count: int, past: Samples | None) -> Samples:
+            passes = max(round(count / game.n_items), 2 if past is None else 1)
+            return guess(game, *draw(game, passes, past, rng), width, past, rng)
+
+        samples = more(FIRST_ROUND, None)
+        while len(samples.items) < self.most and not self._precise(game, samples):
+            samples += more(min(LATER_ROUNDS, self.most - len(samples.items)), samples)
+        return self.finish(game, samples, width, rng)
+
+    def finish(self, game: Game, samples: Samples, width: float, rng: np.random.Generator) -> Estimate:
+        """From guesses to values. The samples must be whole passes over the items."""
+        terms, doubt = correct(game, samples, width, self.corrected, self.flips * len(samples.items), rng)
+        by_item, sampling = _by_item(terms, game.n_items)
+        se = np.sqrt(np.maximum(item_variance(by_item), sampling) + doubt**2)
+        return Estimate(by_item, se, np.sqrt(sampling), len(terms), noisy=not self._precise(game, samples))
+
+    def _precise(self, game: Game, samples: Samples) -> bool:
+        by_item, sampling = _by_item(samples.factors * samples.guesses, game.n_items)
+        noise = sampling.mean()
+        signal = by_item.mean(0).var() - noise
+        # Each half has twice the noise of the whole.
+        return len(samples.items) >= self.least and bool(signal >= self.agreement * (signal + 2 * noise))
+
+
+def _by_item(terms: Floats, items: int) -> tuple[Floats, Floats]:
+    """Each item's mean term `[items, heads]`, and the sampling variance of their mean."""
+    passes = terms.reshape(-1, items, terms.shape[1])
+    return passes.mean(0), passes.var(0, ddof=1).mean(0) / len(terms)

@@ -1,0 +1,98 @@
+"""Samples for the fast estimator: each has its own item and mask, and a first-order guess of every head's marginal."""
+
+from dataclasses import dataclass, fields
+
+import numpy as np
+
+from ..arrays import Bools, Floats, Ints
+from .game import Game, random_sets, score, smallest_set
+
+BACKWARD_COST = 2.3
+"""A forward and backward pass, in forward passes."""
+LEAST_CHANCE = 0.04
+"""No sample is less likely than this to get a backward pass, so no weight is huge."""
+
+
+@dataclass(frozen=True)
+class Samples:
+    items: Ints
+    on: Bools
+    weights: Floats
+    """Undo the uneven drawing of set sizes."""
+    margins: Floats
+    chances: Floats
+    """Of getting a backward pass; infinite where the sample got none, so that dividing by it leaves the sample out."""
+    guesses: Floats
+    """`[samples, heads]`: the score with the head on, less the score with it off."""
+
+    def __add__(self, other: "Samples") -> "Samples":
+        return Samples(*(np.concatenate([getattr(each, f.name) for each in (self, other)]) for f in fields(self)))
+
+    @property
+    def factors(self) -> Floats:
+        """`[samples, heads]`: what turns a marginal into an unbiased term of its head's value."""
+        return np.asarray(marginal_factors(self.on) * (self.weights / self.chances)[:, None])
+
+
+def marginal_factors(on: Bools) -> Floats:
+    """For set sizes uniform on `m .. n`. A head that is on in a set of size `m` joins too small a set to count."""
+    n = on.shape[1]
+    m = smallest_set(n)
+    return np.asarray(~(on & (on.sum(1, keepdims=True) == m)) * (n * (n - m + 1) / ((n + 1) * (n - m))))
+
+
+def draw(game: Game, passes: int, past: Samples | None, rng: np.random.Generator) -> tuple[Ints, Bools, Floats]:
+    """Items, masks and weights. Set sizes are drawn in proportion to how much they have mattered so far."""
+    n = game.n_heads
+    sizes = np.arange(smallest_set(n), n + 1)
+    chances = np.linspace(1, 0.2, len(sizes))
+    if past is not None:
+        bins = np.arange(len(sizes)) * 6 // len(sizes)
+        typical = _typical(past, bins[past.on.sum(1) - sizes[0]], 6)[bins]
+        chances = typical + 0.1 * typical.mean() + 1e-12
+    chances /= chances.sum()
+    drawn = rng.choice(len(sizes), passes * game.n_items, p=chances)
+    items = np.tile(np.arange(game.n_items), passes)
+    return items, random_sets(sizes[drawn], n, rng), 1 / (len(sizes) * chances[drawn])
+
+
+def guess(
+    game: Game, items: Ints, on: Bools, weights: Floats, width: float, past: Samples | None, rng: np.random.Generator
+) -> Samples:
+    """Score every sample, and take gradients where the past suggests that a flip could change the score."""
+    margins = game.margins(items, on)
+    chances = np.ones(len(items)) if past is None else _backward_chances(margins, weights, past)
+    kept = rng.random(len(items)) < chances
+    guesses = np.zeros(on.shape)
+    step = np.where(on[kept], -1, 1)
+    flipped = margins[kept, None] + step * game.gradients(items[kept], on[kept])
+    guesses[kept] = step * (score(flipped, width) - score(margins[kept, None], width))
+    return Samples(items, on, weights, margins, np.where(kept, chances, np.inf), guesses)
+
+
+def flip(game: Game, samples: Samples, rows: Ints, heads: Ints, width: float) -> Floats:
+    """The real marginals of these heads in these samples."""
+    on = samples.on[rows]
+    on[np.arange(len(rows)), heads] ^= True
+    change = score(game.margins(samples.items[rows], on), width) - score(samples.margins[rows], width)
+    return np.where(samples.on[rows, heads], -change, change)
+
+
+def _typical(past: Samples, bins: Ints, count: int) -> Floats:
+    """The root-mean-square length of the guesses in each bin; that of all of them where a bin is empty."""
+    energy = (past.guesses**2).sum(1) / past.chances
+    return np.asarray(
+        np.sqrt((np.bincount(bins, energy, count) + energy.mean()) / (np.bincount(bins, None, count) + 1))
+    )
+
+
+def _backward_chances(margins: Floats, weights: Floats, past: Samples) -> Floats:
+    """The chances that minimise variance times cost, if a sample is like past ones of a similar margin."""
+    edges = np.quantile(np.abs(past.margins), np.arange(1, 8) / 8)
+    typical = _typical(past, np.searchsorted(edges, np.abs(past.margins)), 8)
+    size = weights * typical[np.searchsorted(edges, np.abs(margins))] + 1e-12
+    chances = np.ones(len(margins))
+    for _ in range(10):
+        cost, variance = 1 + BACKWARD_COST * chances.mean(), (size**2 / chances).mean()
+        chances = np.clip(size * np.sqrt(cost / (BACKWARD_COST * variance)), LEAST_CHANCE, 1)
+    return chances

@@ -1,0 +1,34 @@
+"""Clusters: which constructions does the model treat alike, and can one believe it?"""
+
+import streamlit as st
+
+from headscope.core.analysis.scaling import DEFAULT_SCALING, SCALING_TITLES
+from headscope.core.pipelines import clustering
+from headscope.pages.widgets import cluster_checks, clusters, frame, text, url
+
+VIEWS = {
+    "map": ("Map", clusters.overview),
+    "inspect": ("Inspect a cluster", clusters.inspect),
+    "similarity": ("Similarity", clusters.similarity),
+    "k": ("Choose k", clusters.choose_k),
+    "test": ("Test by pruning", cluster_checks.test),
+    "compare": ("Compare studies", cluster_checks.compare),
+    "paper": ("The paper and this run", cluster_checks.paper),
+}
+
+with frame.page("Clusters"):
+    text.lead("Constructions that rely on the same heads fall into the same cluster: the model treats them alike.")
+    columns = st.columns([1, 3, 3], gap="medium")
+    with columns[0]:
+        study = frame.pick_study()
+    with columns[2]:
+        scaling = url.select("scaling", "Scaling of the maps", SCALING_TITLES, DEFAULT_SCALING)
+    default = clustering.group(study, None, scaling)
+    with columns[1]:
+        k = url.number(st.slider, "k", "Number of clusters, k", range(1, len(default.paradigms) + 1), default.k)
+    view = url.switch("view", "Show", {name: label for name, (label, _) in VIEWS.items()})
+    if len(default.paradigms) < 2 and view != "paper":
+        text.notice("This study has one paradigm, and clusters need at least two. Its map is on the Heads page.")
+    else:
+        VIEWS[view][1](clustering.group(study, k, scaling))
+    frame.caveats(study, list(default.paradigms))

@@ -1,0 +1,149 @@
+"""The views of the Clusters page that ask whether to believe it."""
+
+from dataclasses import asdict
+
+import pandas as pd
+import streamlit as st
+
+from headscope.core.analysis.cluster_tests import PERMUTATIONS
+from headscope.core.analysis.clusters import RUNS
+from headscope.core.analysis.maps import TOP
+from headscope.core.analysis.scaling import SCALING_TITLES
+from headscope.core.figures import clusters as figures
+from headscope.core.pipelines import claims, clustering, results
+from headscope.core.pipelines.clustering import Grouping
+
+from . import downloads, frame, text, url
+from .clusters import label
+from .text import Html, signed
+
+ALPHA = 0.05
+
+
+def _number(value: float, form: str, scale: float = 1) -> str:
+    return "–" if pd.isna(value) else signed(scale * value, form).removeprefix("+")
+
+
+def _tag(words: str, good: bool) -> Html:
+    return Html(f"<span class='hs-tag {'hs-cool' if good else 'hs-warm'}'>{text.safe(words)}</span>")
+
+
+def test(grouping: Grouping) -> None:
+    table = grouping.tests()
+    tested, passed = table["p"].count(), (table["p_adjusted"] <= ALPHA).sum()
+    if not tested:
+        text.notice(
+            "No cluster can be tested at this k: a test needs two paradigms inside a cluster and two outside it."
+        )
+        return
+    text.lead(
+        f"In {passed} of {tested} testable clusters, switching off one member's top {TOP} heads hurts the other "
+        "members more than chance explains."
+    )
+    text.table(
+        [
+            "Cluster",
+            "Extra change among members, in points",
+            "p (Holm)",
+            "Verdict",
+            "Paper's test: inside",
+            "outside",
+            "t",
+            "p (Bonferroni)",
+        ],
+        [
+            (
+                label(row["cluster"], row["name"]),
+                _number(row["effect"], ".1f", 100),
+                _number(row["p_adjusted"], ".2g"),
+                "too few paradigms"
+                if pd.isna(row["p"])
+                else _tag("shares heads", True)
+                if row["p_adjusted"] <= ALPHA
+                else "cannot tell",
+                _number(row["paper_inside"], ".1f", 100),
+                _number(row["paper_outside"], ".1f", 100),
+                _number(row["paper_t"], ".2f"),
+                _number(row["paper_p_adjusted"], ".2g"),
+            )
+            for row in table.to_dict("records")
+        ],
+    )
+    downloads.save("cluster-tests", table)
+    text.caption(
+        "The first test leaves out each mask's effect on its own paradigm, removes each mask's strength and each "
+        f"paradigm's fragility, and permutes the labels {PERMUTATIONS:,} times. The paper's t-test, on the right and "
+        "in the figure, does none of that, so it can pass a cluster that is merely fragile. "
+        f"{frame.model_of(grouping.study)}."
+    )
+    figure = figures.inside_outside(grouping.deltas(), grouping.groups, grouping.names)
+    downloads.chart("cross-pruning", figure, results.cross_pruning(grouping.study))
+
+
+def compare(grouping: Grouping) -> None:
+    study = grouping.study
+    others = {name: other for name, other in frame.studies().items() if other != study}
+    if not others:
+        text.notice("There is no other study to compare with.")
+        return
+    other = others[url.select("other", "Compare with", {name: name for name in others}, "roberta", width=260)]
+    shared = len(clustering.group(study, None, grouping.scaling, other).paradigms)
+    one = clustering.group(study, min(grouping.k, shared), grouping.scaling, other)
+    if shared < len(grouping.paradigms):
+        text.caption(f"Both are clustered on the paradigms that they share ({shared}), with k = {one.k}.")
+    two = one.in_study(other)
+    flows = clustering.flows(one, two)
+    kept = (flows["cluster"] == flows["other_cluster"]).sum()
+    text.lead(f"With the clusters matched as well as possible, {kept} of {shared} paradigms stay in theirs.")
+    downloads.chart("flows", figures.flows(flows, [study.name, other.name]), flows)
+    if study.settings.weights_sha256 == other.settings.weights_sha256:
+        agreement = clustering.map_agreement(study, other)
+        text.caption(
+            f"These studies share a model, so single heads can be compared too. In the median paradigm their maps "
+            f"correlate at {agreement['correlation'].median():.2f}, and "
+            f"{agreement['top_ten_shared'].median():.0f} of the top {TOP} heads are the same."
+        )
+        downloads.save("map-agreement", agreement)
+    _purities("purity", clustering.purities(one, two), "runs_of", "against", f"Purity of {RUNS} runs of", "against ")
+    text.caption(
+        "Purity is the share of paradigms that are in their cluster's commonest class (the paper's Table 5), with its "
+        "standard deviation over runs. It rises with k even for random clusters, so read it against that row."
+    )
+
+
+def _purities(name: str, rows: pd.DataFrame, down: str, across: str, corner: str, prefix: str = "") -> None:
+    cells = rows.assign(
+        cell=[f"{purity:.3f} ± {sd:.3f}" for purity, sd in zip(rows["purity"], rows["sd"], strict=True)]
+    )
+    text.table(
+        [corner, *(prefix + column for column in rows[across].unique())],
+        [(key, *group["cell"]) for key, group in cells.groupby(down, sort=False)],
+    )
+    downloads.save(name, rows)
+
+
+def paper(_: Grouping) -> None:
+    found = claims.claims()
+    text.caption(
+        "Fekete and Bjerva's claims, beside the same figures from the bundled studies, with the paper's scaling and "
+        "k = 10. The controls above do not apply here."
+    )
+    text.table(
+        ["Claim", "The paper's figure", "This run", "Verdict", "Rule"],
+        [(each.claim, each.paper, each.here, _tag(each.verdict, each.holds), each.rule) for each in found],
+    )
+    downloads.save("claims", pd.DataFrame(map(asdict, found)))
+    st.subheader("How well the clusters follow the phenomena", anchor=False)
+    rows = claims.purity_by_scaling()
+    _purities(
+        "purity-by-scaling",
+        rows.assign(scaling=rows["scaling"].map(SCALING_TITLES)),
+        "study",
+        "scaling",
+        "Purity at k = 10",
+    )
+    text.caption(
+        f"Means and standard deviations over {RUNS} k-means seeds. The default scaling was picked, before these "
+        "studies were made, by this same measure on BERT values; so BERT's figure is flattered, and RoBERTa's is the "
+        "fair test."
+    )

@@ -1,0 +1,138 @@
+"""The views of the Clusters page that explore."""
+
+from typing import Any
+
+import pandas as pd
+import streamlit as st
+
+from headscope.core.analysis.clusters import RUNS, SAME_GROUP
+from headscope.core.analysis.maps import TOP
+from headscope.core.data.catalogue import title
+from headscope.core.figures import clusters as figures
+from headscope.core.figures import heads
+from headscope.core.figures.style import cluster_colour, phenomenon_colour
+from headscope.core.pipelines import results
+from headscope.core.pipelines.clustering import Grouping
+
+from . import downloads, frame, text, url
+from .text import Html
+
+ELBOW_REACH = 20
+
+
+def label(cluster: int, name: str) -> Html:
+    return text.swatch(cluster_colour(cluster), f"{cluster} · {name}")
+
+
+def _marks(row: dict[Any, Any]) -> list[Html]:
+    tags = {"retrained": ("hs-cool", "survives"), "words": ("hs-warm", "words explain it")}
+    return [
+        Html(f"{row[column]:.2f} " + f"<span class='hs-tag {look}'>{tag}</span>" * (row[column] >= SAME_GROUP))
+        for column, (look, tag) in tags.items()
+        if column in row
+    ]
+
+
+def _summary(grouping: Grouping, rows: pd.DataFrame) -> None:
+    names = {"retrained": "Overlap after retraining", "words": "Overlap with word clusters"}
+    text.table(
+        ["Cluster", "Paradigms", "Firmness", *(name for column, name in names.items() if column in rows)],
+        [
+            (label(row["cluster"], row["name"]), row["paradigms"], f"{row['firmness']:.0%}", *_marks(row))
+            for row in rows.to_dict("records")
+        ],
+    )
+    sibling = results.sibling(grouping.study)
+    text.caption(
+        f"Firmness: how often {RUNS} reruns of k-means keep the members together. Overlap: the share of members in "
+        "common with the closest cluster made "
+        + (f"with another training seed ({sibling.name}), or " if sibling else "")
+        + f"from the words alone (good minus bad word counts). From {SAME_GROUP} up it is marked."
+    )
+
+
+def overview(grouping: Grouping) -> None:
+    points, method = grouping.plane()
+    rows = grouping.table().assign(x=points[:, 0], y=points[:, 1])
+    picture = st.container()
+    with st.container(horizontal=True, vertical_alignment="center"):
+        by = url.switch("colour", "Colour by", {"cluster": "Colour by cluster", "phenomenon": "By phenomenon"})
+        text.caption(
+            f"Each point is a paradigm, with its cluster's number. {frame.model_of(grouping.study)}. "
+            "Read nearness, not long distances."
+        )
+    with picture:
+        downloads.chart("cluster-map", figures.plane(rows, by, method), rows)
+    table = grouping.overview()
+    _summary(grouping, table)
+    downloads.save("clusters", table)
+
+
+def inspect(grouping: Grouping) -> None:
+    study, maps = grouping.study, grouping.maps
+    options = {str(cluster): f"{cluster} · {name}" for cluster, name in grouping.names.items()}
+    cluster = int(url.select("cluster", "Cluster", options, label_visibility="collapsed"))
+    members = grouping.members(cluster)
+    rows = grouping.table()[grouping.groups[cluster]]
+    special = maps.special(members)
+    left, right = st.columns([3, 2], gap="medium")
+    with left:
+        pairs, note = text.examples(study, members, 1)
+        text.table(
+            ["Member", "Example", "Firmness"],
+            [
+                (text.swatch(phenomenon_colour(maps.phenomena[member]), name), pair, f"{firmness:.0%}")
+                for member, (name, pair), firmness in zip(members, pairs, rows["firmness"], strict=True)
+            ],
+        )
+        text.caption(note)
+        downloads.save("members", rows)
+        _summary(grouping, grouping.overview().query("cluster == @cluster"))
+    with right:
+        mean = maps.mean(members)
+        telling = [head for head in special.ranking[:TOP] if special.clear[head] and special.values[head] > 0]
+        figure = heads.heatmap(mean, f"Mean map of cluster {cluster}", marked=tuple(telling), height=370)
+        downloads.chart("cluster-heads", figure, mean.frame().assign(special=special.values))
+        if telling and grouping.k > 1:
+            names = study.grid.names(telling)
+            text.caption(
+                f"Ringed: the heads that set it apart from the other paradigms, strongest first: {', '.join(names)}."
+            )
+            firmest = members[int(rows["firmness"].argmax())]
+            frame.link(
+                "Pruning",
+                "Switch these heads off",
+                study=study.name,
+                paradigm=firmest,
+                off=",".join(names),
+                view="others",
+            )
+        else:
+            text.caption("No head sets this cluster apart from other paradigms; any rings mark its strongest heads.")
+
+
+def similarity(grouping: Grouping) -> None:
+    matrix = grouping.similarity()
+    text.caption(
+        "How alike each two paradigms' scaled maps are. The tree joins the most alike first, and does not depend on k; "
+        f"its squares show the phenomena. {frame.model_of(grouping.study)}."
+    )
+    names = [title(name) for name in grouping.paradigms]
+    table = pd.DataFrame(matrix, pd.Index(names, name="paradigm"), names).reset_index()
+    downloads.chart(
+        "similarity", figures.similarity(matrix, grouping.clusterings.points, grouping.maps.phenomena), table
+    )
+
+
+def choose_k(grouping: Grouping) -> None:
+    rows = grouping.clusterings.elbow(max(ELBOW_REACH, grouping.k))
+    charts = {
+        "inertia": "Spread within clusters: look for a bend",
+        "silhouette": "Separation of clusters: higher is better",
+    }
+    for column, (name, heading) in zip(st.columns(2), charts.items(), strict=True):
+        with column:
+            downloads.chart(name, figures.by_k(rows, name, heading, grouping.k), rows)
+    text.caption(
+        "The paper took k = 10 from the first curve. Where neither has a clear bend or peak, no k is the true one."
+    )

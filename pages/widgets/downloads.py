@@ -1,0 +1,23 @@
+"""Figures and tables with their downloads."""
+
+from typing import Any
+
+import pandas as pd
+import plotly.graph_objects as go
+import streamlit as st
+
+from headscope.core.figures.tables import spreadsheet
+
+from .frame import asset
+
+
+def save(name: str, data: pd.DataFrame, *, figure: bool = False) -> None:
+    """Buttons that save the data as CSV, and the figure of this name as SVG or PNG. The browser makes the files."""
+    buttons = st.components.v2.component("headscope_save", js=asset("downloads.js"), css=asset("downloads.css"))
+    buttons(key=f"save-{name}", data={"name": name, "csv": spreadsheet(data), "figure": figure})
+
+
+def chart(name: str, figure: go.Figure, data: pd.DataFrame, **options: Any) -> None:
+    with st.container(key=f"figure-{name}", gap=None):
+        st.plotly_chart(figure, config={"displayModeBar": False}, **{"key": f"chart-{name}"} | options)
+        save(name, data, figure=True)

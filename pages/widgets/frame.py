@@ -1,0 +1,96 @@
+"""What every page starts with: set-up, navigation, readable errors, and the choice of study and paradigm."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+import streamlit as st
+
+from headscope.core.analysis.maps import Maps
+from headscope.core.data.catalogue import title
+from headscope.core.data.suites import SUITES
+from headscope.core.errors import HeadscopeError
+from headscope.core.pipelines import results
+from headscope.core.store.study import Study
+
+from . import text, url
+
+PAGES = {
+    "Home": "app.py",
+    "Heads": "pages/1_Heads.py",
+    "Clusters": "pages/2_Clusters.py",
+    "Pruning": "pages/3_Pruning.py",
+}
+FIRST_PARADIGM = "anaphor_gender_agreement"
+
+
+def asset(name: str) -> str:
+    return Path(__file__).with_name(name).read_text(encoding="utf-8")
+
+
+@contextmanager
+def page(name: str) -> Iterator[None]:
+    st.set_page_config(page_title=f"{name} · Headscope", page_icon="🔬", layout="wide")
+    st.html(f"<style>{asset('page.css')}</style>")
+    carried = {key: st.query_params[key] for key in ("study", "paradigm") if key in st.query_params}
+    with st.container(horizontal=True, vertical_alignment="center", key="navigation"):
+        st.html(f"<h1 class='hs-brand'>Headscope<span class='hs-hidden'>: {name}</span></h1>", width="content")
+        for label, path in PAGES.items():
+            st.page_link(path, label=label, query_params=carried)
+    with readable_errors():
+        yield
+
+
+@contextmanager
+def readable_errors() -> Iterator[None]:
+    try:
+        yield
+    except HeadscopeError as error:
+        text.notice(str(error))
+
+
+def link(name: str, label: str, **state: object) -> None:
+    parameters = {key: str(value) for key, value in state.items()}
+    st.page_link(PAGES[name], label=label, icon=":material/arrow_forward:", query_params=parameters)
+
+
+def studies() -> dict[str, Study]:
+    found = results.browsable()
+    if not found:
+        raise HeadscopeError("No study has a result yet. Run `headscope rebuild`, or reinstall Headscope.")
+    return found
+
+
+def pick_study() -> Study:
+    found = studies()
+    return found[url.select("study", "Study", {name: name for name in found}, "bert", resets=("cluster", "other"))]
+
+
+def topics(maps: Maps, *, phenomena: bool) -> dict[str, str]:
+    """Paradigms by their readable names, each family led by its phenomenon if those are wanted."""
+    options: dict[str, str] = {}
+    for paradigm, phenomenon in maps.phenomena.items():
+        if phenomena and len(members := maps.members(phenomenon)) > 1:
+            options.setdefault(phenomenon, f"{title(phenomenon)}: all {len(members)} paradigms")
+        options[paradigm] = title(paradigm)
+    return options
+
+
+def model_of(study: Study) -> str:
+    """What was judged by whom, for a figure's caption."""
+    settings = study.settings
+    return f"{Path(settings.model).name}, fine-tuned on {SUITES[settings.training['suite']].title}"
+
+
+def caveats(study: Study, paradigms: list[str]) -> None:
+    """Say what should keep a reader from trusting these paradigms' results."""
+    if study.status != "complete":
+        done, planned = len(results.maps(study).paradigms), len(study.settings.paradigms)
+        text.notice(f"This study is {study.status}: {done} of {planned} paradigms have maps so far.")
+    for table, column, warning in (
+        (results.accuracy(study), "at_chance", "The classifier cannot be told from guessing on"),
+        (results.diagnostics(study), "noisy", "Sampling stopped at its cap, so small values are noisy, for"),
+    ):
+        if flagged := [name for name in table["paradigm"][table[column]] if name in paradigms]:
+            more = f" and {len(flagged) - 3} more" if len(flagged) > 3 else ""
+            text.caption(f"⚠ {warning}: {'; '.join(map(title, flagged[:3]))}{more}.")

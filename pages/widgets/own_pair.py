@@ -1,0 +1,80 @@
+"""The Pruning page's view of a pair that the reader types."""
+
+import numpy as np
+import streamlit as st
+
+from headscope.core.analysis.maps import HeadMap
+from headscope.core.data.suites import open_suite
+from headscope.core.figures import heads, pruning
+from headscope.core.pipelines import questions, results
+from headscope.core.pipelines.prune import both_orders
+
+from . import downloads, text, url
+from .live import Live
+from .pruning import verdict
+
+
+def own_pair(live: Live, score: questions.Score) -> None:
+    study, grid = score.study, score.study.grid
+    example = open_suite("starter").paradigm(score.paradigm)
+    left, right = st.columns(2)
+    with left:
+        good = url.text("good", "Grammatical sentence", example.good[0])
+    with right:
+        bad = url.text("bad", "Ungrammatical sentence", example.bad[0])
+    item = both_orders(good, bad)[0]
+    about = (study, good, bad, score.mask, score.off)
+    judged = questions.PairScore(*about)
+
+    def judgement() -> None:
+        if error := live.error(judged):
+            text.notice(str(error))
+        elif pruned := live.value(judged):
+            row = pruned.sentences().iloc[0]
+            cells = [f"{row['confidence_before']:.1%}", f"{row['confidence_after']:.1%}"]
+            text.table(
+                ["Confidence in the grammatical sentence", "All heads on", f"{len(score.mask)} off", "Verdict"],
+                [(text.pair(item.good, item.bad), *cells, verdict(row["margin_before"], row["margin_after"]))],
+            )
+            text.caption("The mean of both orders. Your sentences are outside the classifier's training.")
+        else:
+            text.caption("Judging…")
+
+    live.part([judged], judgement)
+    if url.switch("detail", "Detail", {"heads": "Which heads decide it", "attention": "Where a head looks"}) == "heads":
+        _deciding_heads(live, questions.DecidingHeads(*about))
+    else:
+        names = grid.names(range(grid.size))
+        strongest = names[results.maps(study).mean([score.paradigm]).ranking[0]]
+        name = url.select("head", "Head", {name: name for name in names}, strongest, width=140)
+        _attention(live, questions.Attention(*about, names.index(name)))
+
+
+def _deciding_heads(live: Live, question: questions.DecidingHeads) -> None:
+    grid = question.study.grid
+
+    def draw() -> None:
+        if (table := live.value(question)) is not None:
+            effects = HeadMap(grid, table["effect"].to_numpy(), np.zeros(grid.size))
+            heading = f"Heads {', '.join(grid.names(effects.ranking[:3]))} help most with this pair"
+            downloads.chart("deciding-heads", heads.heatmap(effects, heading, label="Margin added", height=380), table)
+            text.caption("The pair's margin with each head on, less its margin with that head off, under your mask.")
+        elif not live.error(question):
+            text.caption(f"Flipping each of the {grid.size} heads…")
+
+    live.part([question], draw)
+
+
+def _attention(live: Live, question: questions.Attention) -> None:
+    def draw() -> None:
+        if (table := live.value(question)) is not None:
+            state = ", which is off, would look" if question.head in question.mask else " looks"
+            heading = f"Where head {question.study.grid.name(question.head)}{state}"
+            downloads.chart("attention", pruning.attention(table, heading), table)
+            text.caption(
+                "The model reads both sentences at once. A head with nothing to do often rests on a separator."
+            )
+        elif not live.error(question):
+            text.caption("Reading the pair…")
+
+    live.part([question], draw)

@@ -1,0 +1,78 @@
+"""Text as HTML. Markdown would eat asterisks and dollar signs, so anything from outside is escaped here instead."""
+
+import re
+from collections.abc import Iterable, Sequence
+from difflib import SequenceMatcher
+from html import escape
+
+import streamlit as st
+
+from headscope.core.data.catalogue import title
+from headscope.core.data.suites import open_suite
+from headscope.core.pipelines import results
+from headscope.core.store.study import Study
+
+
+class Html(str):
+    """Markup that is already safe."""
+
+
+def safe(value: object) -> str:
+    return value if isinstance(value, Html) else escape(str(value))
+
+
+def lead(words: str) -> None:
+    st.html(f"<p class='hs-lead'>{safe(words)}</p>")
+
+
+def caption(words: str) -> None:
+    st.html(f"<p class='hs-caption'>{safe(words)}</p>")
+
+
+def notice(words: str) -> None:
+    st.html(f"<p class='hs-notice' role='status'>{safe(words)}</p>")
+
+
+def signed(number: float, form: str) -> str:
+    """With a real minus sign, and no sign on zero."""
+    shown = f"{number:+{form}}"
+    return shown.replace("-", "−") if float(shown) else shown[1:]
+
+
+def swatch(colour: str, label: str) -> Html:
+    return Html(f"<span class='hs-swatch' style='background:{colour}'></span>{safe(label)}")
+
+
+def table(header: Sequence[str], rows: Iterable[Sequence[object]], *, tall: bool = False) -> None:
+    """A `tall` table scrolls."""
+    head = "".join(f"<th scope='col'>{safe(name)}</th>" for name in header)
+    body = "".join("<tr>" + "".join(f"<td>{safe(cell)}</td>" for cell in row) + "</tr>" for row in rows)
+    st.html(
+        f"<div class='hs-table{' hs-tall' * tall}' tabindex='0'>"
+        f"<table><thead><tr>{head}</tr></thead><tbody>{body}</tbody></table></div>"
+    )
+
+
+def pair(good: str, bad: str) -> Html:
+    """Both sentences, the ungrammatical one starred, with the words that differ marked."""
+    words = [re.findall(r"\w+(?:['’]\w+)*|\W", sentence) for sentence in (good, bad)]
+    marked = ["", ""]
+    for kind, *bounds in SequenceMatcher(lambda word: word == " ", *words, autojunk=False).get_opcodes():
+        for side in (0, 1):
+            piece = escape("".join(words[side][bounds[2 * side] : bounds[2 * side + 1]]))
+            marked[side] += piece if kind == "equal" or not piece.strip() else f"<mark>{piece}</mark>"
+    return Html(f"<div class='hs-good' dir='auto'>{marked[0]}</div><div class='hs-bad' dir='auto'>*{marked[1]}</div>")
+
+
+def examples(study: Study, paradigms: Sequence[str], each: int) -> tuple[list[tuple[str, Html]], str]:
+    """Pairs to read, and a note on where they are from. Never waits for a download."""
+    suite = results.suite_of(study)
+    note = f"Examples from {suite.title}."
+    if not all(map(suite.at_hand, paradigms)):
+        note = f"Examples from the model-written starter suite, as {suite.title} is not on this machine."
+        suite = open_suite("starter")
+    shown = []
+    for name in paradigms:
+        items = [item for item in suite.paradigm(name).items("development") if item.good != item.bad]
+        shown += [(title(name), pair(item.good, item.bad)) for item in items[:each]]
+    return shown, note

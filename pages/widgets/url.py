@@ -1,0 +1,94 @@
+"""Widgets whose state is the URL, so that every view has a link.
+
+Streamlit's own binding puts a widget's label in the URL. These put an identifier there, which survives rewording, and
+say so when a link holds a value that no longer exists.
+"""
+
+from collections.abc import Callable, Mapping
+from typing import Any, TypeVar
+
+import streamlit as st
+
+from headscope.core.errors import HeadscopeError
+
+T = TypeVar("T")
+
+
+def read(name: str, default: T, parse: Callable[[str], T]) -> T:
+    if name not in st.query_params:
+        return default
+    try:
+        return parse(st.query_params[name])
+    except (HeadscopeError, ValueError):
+        del st.query_params[name]
+        st.toast(f"The link's “{name}” does not apply here, so the default is shown.", icon=":material/link_off:")
+        return default
+
+
+def write(name: str, value: object) -> None:
+    if value is None or value == "":
+        st.query_params.pop(name, None)
+    else:
+        st.query_params[name] = str(int(value) if isinstance(value, bool) else value)
+
+
+def _bound(name: str, value: object, resets: tuple[str, ...] = ()) -> dict[str, Any]:
+    key = f"url-{name}"
+
+    def changed() -> None:
+        write(name, st.session_state[key])
+        for other in resets:
+            write(other, None)
+
+    st.session_state[key] = value
+    return {"key": key, "on_change": changed}
+
+
+def _one_of(name: str, options: Mapping[str, str], default: str | None) -> str:
+    keys = list(options)
+    return read(name, default if default in keys else keys[0], lambda text: keys[keys.index(text)])
+
+
+def select(
+    name: str,
+    label: str,
+    options: Mapping[str, str],
+    default: str | None = None,
+    resets: tuple[str, ...] = (),
+    **look: Any,
+) -> str:
+    """A drop-down list of identifiers and their labels. A change clears the parameters in `resets`."""
+    value = _one_of(name, options, default)
+    st.selectbox(label, list(options), format_func=options.__getitem__, **_bound(name, value, resets), **look)
+    return value
+
+
+def switch(name: str, label: str, options: Mapping[str, str], default: str | None = None, **look: Any) -> str:
+    value = _one_of(name, options, default)
+    look = {"label_visibility": "collapsed"} | look
+    st.segmented_control(
+        label, list(options), format_func=options.__getitem__, required=True, **_bound(name, value), **look
+    )
+    return value
+
+
+def toggle(name: str, label: str, default: bool = False, **look: Any) -> bool:
+    value = read(name, default, lambda text: bool(["0", "1"].index(text)))
+    st.toggle(label, **_bound(name, value), **look)
+    return value
+
+
+def number(widget: Callable[..., Any], name: str, label: str, allowed: range, default: int, **look: Any) -> int:
+    """`widget` is `st.slider` or `st.number_input`."""
+    value = read(name, default, lambda text: allowed[allowed.index(int(text))])
+    if len(allowed) > 1:
+        widget(label, allowed[0], allowed[-1], **_bound(name, value), **look)
+    return value
+
+
+def text(name: str, label: str, default: str) -> str:
+    """A line of text. Unlike the others it can be empty, so an empty value stays in the URL."""
+    value = read(name, default, str)
+    key = _bound(name, value)["key"]
+    st.text_input(label, key=key, on_change=lambda: st.query_params.update({name: st.session_state[key]}))
+    return value

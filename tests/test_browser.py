@@ -1,0 +1,226 @@
+"""The dashboard in Chromium, from a real server."""
+
+import io
+import os
+import re
+import sys
+from urllib.parse import parse_qs, urlparse
+
+import pandas as pd
+import psutil
+import pytest
+from playwright.sync_api import expect
+
+from benchmarks import browser as driver
+from headscope import core
+from headscope.pages.widgets.text import signed
+
+from . import tiny
+from .conftest import ROOT, lacking
+
+expect.set_options(timeout=90_000)
+PARADIGM = "anaphor_gender_agreement"
+CLICKED = ["8.10", "8.1", "8.8", "11.4", "0.0", "3.5", "7.3", "9.4", "10.9", "6.7", "5.2", "2.3", "4.8", "11.11"]
+
+
+@pytest.fixture(scope="module")
+def browser():
+    if not driver.CHROMIUM:
+        lacking("Chromium: put it on the PATH, or name it in HEADSCOPE_CHROMIUM")
+    with driver.chromium() as chromium:
+        yield chromium
+
+
+@pytest.fixture
+def tabs(browser):
+    """Opens tabs, and checks afterwards that none met an exception or asked another host for anything."""
+    requests, errors = [], []
+    with browser.new_context(viewport={"width": 1280, "height": 720}) as context:
+        context.set_default_timeout(90_000)
+        context.on("request", lambda request: requests.append(urlparse(request.url)))
+        context.on("weberror", lambda error: errors.append(error.error))
+
+        def open_tab(address):
+            page = context.new_page()
+            page.goto(address)
+            return page
+
+        yield open_tab
+        assert not [page.url for page in context.pages if page.get_by_test_id("stException").count()]
+    assert not errors
+    assert {request.hostname for request in requests if request.scheme.startswith("http")} == {"127.0.0.1"}
+
+
+def environment(home, *, without=(), **more):
+    return (
+        {name: value for name, value in os.environ.items() if name not in without}
+        | more
+        | {"HEADSCOPE_HOME": str(home)}
+    )
+
+
+@pytest.fixture(scope="module")
+def live(real_bert, tmp_path_factory):
+    with driver.server(environment(tmp_path_factory.mktemp("live"))) as address:
+        yield address
+
+
+@pytest.fixture(scope="module")
+def offline(tmp_path_factory):
+    """A fresh clone with no network, started by Streamlit's own command from another folder."""
+    home = tmp_path_factory.mktemp("offline")
+    variables = environment(
+        home, without=["HEADSCOPE_DATA"], HF_HOME=str(home / "hub"), HF_ENDPOINT=tiny.closed_address()
+    )
+    command = [
+        sys.executable,
+        "-m",
+        "streamlit",
+        "run",
+        str(ROOT / "app.py"),
+        "--server.headless=true",
+        "--server.port",
+    ]
+    with driver.server(variables, command) as address:
+        yield address
+
+
+def cell(page, head):
+    return page.get_by_role("button", name=f"Head {head}", exact=True)
+
+
+def parameter(page, name):
+    return parse_qs(urlparse(page.url).query).get(name, [""])[0]
+
+
+def expect_result(page, row):
+    tiles = page.locator(".hs-tiles")
+    expect(tiles).to_contain_text(f"{row['margin_before']:.2f} → {row['margin_after']:.2f}")
+    expect(tiles).to_contain_text(f"{row['baseline']:.0%} → {row['pruned']:.0%}")
+    expect(tiles).to_contain_text(f"{signed(100 * row['low'], '.0f')} to {signed(100 * row['high'], '.0f')}")
+
+
+def test_the_server_listens_on_loopback_only_however_it_is_started(offline):
+    addresses = {
+        connection.laddr.ip
+        for child in psutil.Process().children()
+        for connection in child.net_connections()
+        if connection.status == psutil.CONN_LISTEN and connection.laddr.port == urlparse(offline).port
+    }
+    assert addresses == {"127.0.0.1"}
+
+
+def test_home_leads_to_heads_where_a_click_chooses_a_head(tabs, offline):
+    page = tabs(offline)
+    expect(page.locator(".js-plotly-plot")).to_have_count(2)
+    page.get_by_role("link", name="See which heads matter").click()
+    expect(page.get_by_text("Switch the top 10 off")).to_be_visible()
+    point = page.locator(".st-key-figure-map .scatterlayer .trace").first.locator(".point").nth(8 * 12 + 10)
+    point.hover(force=True)
+    expect(page.locator(".hovertext")).to_contain_text(re.compile(r"Head 8\.10.*95% interval"))
+    point.click(force=True)
+    expect(page.get_by_text("Head 8.10 is in the top 10 of")).to_be_visible()
+    assert parameter(page, "head") == "8.10"
+
+
+def test_a_figure_downloads_with_its_data(tabs, offline):
+    page = tabs(f"{offline}/Heads?paradigm=wh_island")
+    expect(page.locator(".st-key-figure-map .heatmaplayer image")).to_be_visible()
+    files = {}
+    for kind in ("CSV", "SVG", "PNG"):
+        with page.expect_download() as download:
+            page.get_by_role("button", name=f"Save map as {kind}").click()
+        files[kind] = download.value.path().read_bytes()
+    stored = core.export("bert", "values").query("paradigm == 'wh_island'")["value"]
+    assert pd.read_csv(io.BytesIO(files["CSV"]))["value"].tolist() == pytest.approx(stored.tolist(), rel=1e-5)
+    assert b"Wh-island" in files["SVG"]
+    assert files["PNG"].startswith(b"\x89PNG")
+
+
+def test_a_cluster_opens_in_pruning_with_its_heads_off(tabs, offline):
+    page = tabs(f"{offline}/Clusters?view=inspect&cluster=2")
+    named = re.findall(r"\d+\.\d+", page.get_by_text("Ringed:").inner_text())
+    page.get_by_role("link", name="Switch these heads off").click()
+    expect(page.locator(".head[aria-pressed=true]")).to_have_count(len(named))
+    expect(cell(page, named[0])).to_have_attribute("aria-pressed", "true")
+
+
+def test_with_no_model_presets_show_recorded_results(tabs, offline):
+    page = tabs(f"{offline}/Pruning")
+    page.get_by_role("button", name="Top 10").first.click()
+    expect(page.get_by_text("could not be downloaded")).to_be_visible()
+    expect(page.get_by_text("Recorded earlier on BLiMP, not live")).to_be_visible()
+    expect_result(page, core.export("bert", "curves").query("paradigm == @PARADIGM and heads == 10").iloc[0])
+
+
+def test_with_no_blimp_pruning_uses_starter_and_says_so(tabs, real_bert, tmp_path):
+    with driver.server(environment(tmp_path, without=["HEADSCOPE_DATA"])) as address:
+        page = tabs(f"{address}/Pruning?off=8.8")
+        expect(page.get_by_text("BLiMP could not be fetched")).to_be_visible()
+        expect(page.get_by_text("Live, on the starter suite")).to_be_visible()
+        expect_result(page, core.prune("bert", heads="8.8", paradigms=[PARADIGM], suite="starter").iloc[0])
+
+
+def test_fourteen_quick_clicks_all_register_and_survive_a_reload(tabs, live, cli):
+    page = tabs(f"{live}/Pruning")
+    boxes = [cell(page, head).bounding_box() for head in CLICKED]
+    for box in boxes:
+        page.mouse.click(box["x"] + 5, box["y"] + 5)
+        page.wait_for_timeout(150)
+    row = pd.read_csv(io.StringIO(cli("prune", "bert", "--paradigm", PARADIGM, "--heads", ",".join(CLICKED))[1])).iloc[
+        0
+    ]
+    for _ in ("as clicked", "reloaded"):
+        expect(page.get_by_text("Live, on BLiMP: 14 heads off")).to_be_visible()
+        expect_result(page, row)
+        expect(page.locator(".head[aria-pressed=true]")).to_have_count(14)
+        assert sorted(parameter(page, "off").split(",")) == sorted(CLICKED)
+        page.reload()
+
+
+def test_the_keyboard_and_the_labels_switch_heads(tabs, live):
+    page = tabs(f"{live}/Pruning")
+    cell(page, "11.0").focus()
+    for key in ("ArrowDown", "ArrowRight", "Space"):
+        page.keyboard.press(key)
+    expect(page.get_by_label("Heads that are off")).to_have_value("10.1")
+    page.get_by_role("button", name="Layer 11").click()
+    page.get_by_role("button", name="Head 0 of every layer").click()
+    expect(page.get_by_text("Live, on BLiMP: 24 heads off")).to_be_visible()
+    page.get_by_role("button", name="All heads").click()
+    expect(page.locator(".hs-tiles")).to_contain_text("→ 50%")
+    page.get_by_role("button", name="Reset").click()
+    expect(page.locator(".head[aria-pressed=true]")).to_have_count(0)
+    page.get_by_role("button", name="Undo").click()
+    expect(page.locator(".head[aria-pressed=true]")).to_have_count(144)
+
+
+def test_an_old_masks_results_are_gone_before_the_new_ones_come(tabs, live):
+    page = tabs(f"{live}/Pruning?view=others&off=11.3")
+    expect(page.get_by_text("13 of 13 paradigms scored")).to_be_visible()
+    cell(page, "0.5").click()
+    expect(page.get_by_text(re.compile(r"^\d of 13 paradigms scored"))).to_be_visible()
+    expect(page.get_by_role("button", name="Save others as CSV")).to_have_count(0)
+
+
+def test_eight_tabs_each_get_their_own_answer(tabs, live):
+    masks = [f"{layer}.1,8.8,11.{layer}" for layer in range(3, 11)]
+    pages = [tabs(f"{live}/Pruning?off={mask}") for mask in masks]
+    for page, mask in zip(pages, masks, strict=True):
+        expect_result(page, core.prune("bert", heads=mask, paradigms=[PARADIGM]).iloc[0])
+
+
+def test_a_typed_pair_stays_text_and_bad_input_is_explained(tabs, live):
+    page = tabs(f"{live}/Pruning?view=pair&detail=attention")
+
+    def enter(label, sentence):
+        page.get_by_label(label, exact=True).fill(sentence)
+        page.keyboard.press("Enter")
+
+    marked = "The <b>cat</b> *likes* $5 and $6 :red[fish]."
+    enter("Grammatical sentence", marked)
+    expect(page.locator(".hs-good")).to_have_text(marked)
+    expect(page.locator(".st-key-figure-attention .ytick", has_text="<").first).to_be_visible()
+    for sentence, message in [(marked, "identical"), ("", "is empty"), ("cats " * 600, "reads at most 512")]:
+        enter("Ungrammatical sentence", sentence)
+        expect(page.locator(".hs-notice")).to_contain_text(message)

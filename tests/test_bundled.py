@@ -1,0 +1,91 @@
+"""The studies in cache/: whole, good enough, and really what this code computes."""
+
+from dataclasses import asdict
+
+import numpy as np
+import pytest
+
+from headscope import core
+from headscope.core import paths
+from headscope.core.analysis.maps import correlations
+from headscope.core.data.suites import open_suite
+from headscope.core.models.classifier import Classifier, ItemGame
+from headscope.core.models.hardware import Hardware
+from headscope.core.pipelines import bundled, clustering, results
+from headscope.core.pipelines.lab import checkpoint_of
+from headscope.core.pipelines.plan import DEFAULT_WIDTH
+
+PARADIGM = "anaphor_gender_agreement"
+
+
+@pytest.fixture(params=bundled.RECIPES)
+def shipped(request):
+    return core.open_study(request.param)
+
+
+def test_every_bundled_study_can_be_rebuilt():
+    assert sorted(path.parent.name for path in paths.BUNDLED.glob("*/manifest.json")) == sorted(bundled.RECIPES)
+
+
+def test_it_is_whole_and_made_with_todays_defaults(shipped):
+    settings, recipe = shipped.settings, bundled.RECIPES[shipped.name]
+    assert shipped.status == "complete"
+    assert (settings.model, settings.seed) == (recipe["model"], recipe["seed"])
+    assert (settings.estimator, settings.width) == (asdict(core.Fast()), DEFAULT_WIDTH)
+    assert settings.training["recipe"] == asdict(core.Recipe())
+    values = core.export(shipped, "values")
+    assert len(values) == 67 * 144
+    assert np.isfinite(values["value"]).all()
+    assert ((values["se"] >= values["sampling_se"]) & (values["sampling_se"] > 0)).all()
+    assert not recipe.get("cross_pruning") or len(core.export(shipped, "cross-pruning")) == 67 * 67
+
+
+def test_its_classifier_is_accurate(shipped):
+    assert core.export(shipped, "accuracy")[["accuracy", "permuted_accuracy"]].mean().min() >= 0.95
+
+
+def test_its_sampling_error_lets_two_seeds_correlate(shipped):
+    groups = core.export(shipped, "values").assign(noise=lambda rows: rows["sampling_se"] ** 2).groupby("paradigm")
+    assert (1 - groups["noise"].mean() / groups["value"].var()).median() >= 0.95
+
+
+def test_top_heads_matter_and_random_ones_do_not():
+    rows = core.export("bert", "curves").query("heads == 10")
+    assert rows.query("draw == 0")["delta"].mean() <= -0.15
+    assert rows.query("draw > 0")["delta"].mean() > -0.05
+
+
+def test_retraining_keeps_the_maps():
+    bert = core.open_study("bert")
+    assert results.sibling(bert).name == "bert-seed2"
+    assert clustering.map_agreement(bert, results.sibling(bert))["correlation"].median() >= 0.75
+
+
+def test_the_real_model_gives_the_stored_numbers_again(real_bert, home):
+    again = core.attribute("again", adapter_from="bert", paradigms=[PARADIGM], progress=False)
+    new, old = (
+        core.export(study, "values").query("paradigm == @PARADIGM").reset_index() for study in (again, real_bert)
+    )
+    # Other hardware rounds differently, and from there on draws other samples.
+    assert correlations(new["value"].to_numpy(), old["value"].to_numpy()) > 0.93
+    assert ((new["value"] - old["value"]).abs() < 5 * np.hypot(new["se"], old["se"])).all()
+    new, old = (core.export(study, "items").query("paradigm == @PARADIGM") for study in (again, real_bert))
+    np.testing.assert_allclose(new["margin"], old["margin"], atol=0.3)
+    heads = core.choose_heads(real_bert, "wh_island")
+    stored = core.export(real_bert, "cross-pruning").query("mask_from == 'wh_island' and paradigm == @PARADIGM")
+    assert core.prune(real_bert, heads=heads, paradigms=[PARADIGM])["delta"][0] == pytest.approx(
+        stored["delta"].item(), abs=0.021
+    )
+
+
+def test_half_precision_decides_as_fp32_does(real_bert):
+    suite = open_suite("blimp")
+    items = [item for name in suite.select() for item in suite.paradigm(name).items("development")[:4]]
+    decisions = [
+        ItemGame(Classifier(checkpoint_of(real_bert), real_bert.adapter, Hardware("cpu", precision)), items).margins(
+            np.arange(len(items)), np.ones((len(items), 144), bool)
+        )
+        > 0
+        for precision in ("bf16", "fp32")
+    ]
+    assert np.equal(*decisions).mean() >= 0.995

@@ -1,0 +1,213 @@
+import copy
+from concurrent.futures import ThreadPoolExecutor
+
+import numpy as np
+import pytest
+import torch
+import transformers
+from peft import PeftModel
+
+from headscope import core
+from headscope.core.data.suites import open_suite
+from headscope.core.data.task import Item
+from headscope.core.models import checkpoints, hardware, linear
+from headscope.core.models.classifier import Classifier, ItemGame
+from headscope.core.models.hardware import Hardware
+from headscope.core.models.training import Trainer
+
+from . import tiny
+
+FP32 = Hardware("cpu", "fp32")
+ITEMS = open_suite("starter").paradigm("adjunct_island").items("all")
+EVERY = np.arange(len(ITEMS))
+HEADS = 12
+
+
+def new_trainer(checkpoint):
+    pairs, labels = [item.shown for item in ITEMS], [int(not item.good_first) for item in ITEMS]
+    return Trainer(checkpoint, FP32, pairs, labels, core.Recipe(steps=8, learning_rate=0.02, warm_up=1, batch=4), 0)
+
+
+@pytest.fixture(scope="module", params=["bert", "roberta"])
+def files(request, tmp_path_factory):
+    checkpoint = checkpoints.find(str(tiny.save_model(tmp_path_factory.mktemp("model"), request.param, layers=3)))
+    trainer, adapter = new_trainer(checkpoint), tmp_path_factory.mktemp("adapter")
+    for _ in range(trainer.steps):
+        trainer.advance()
+    for name, content in trainer.adapter().items():
+        (adapter / name).write_bytes(content)
+    return checkpoint, adapter
+
+
+@pytest.fixture(scope="module")
+def judge(files):
+    return Classifier(*files, FP32)
+
+
+@pytest.fixture(scope="module")
+def reference(files):
+    """The same classifier as transformers and PEFT load it."""
+    base = transformers.AutoModelForSequenceClassification.from_pretrained(files[0].folder, attn_implementation="eager")
+    tokenizer = transformers.AutoTokenizer.from_pretrained(files[0].folder)
+    batch = tokenizer(*zip(*(item.shown for item in ITEMS), strict=True), padding=True, return_tensors="pt")
+    return PeftModel.from_pretrained(base, files[1]).merge_and_unload().eval(), batch
+
+
+def reference_margins(reference, off, fill=None):
+    model, batch = copy.deepcopy(reference[0]), reference[1]
+    with torch.no_grad():
+        for head in off:
+            dense = model.base_model.encoder.layer[head // 4].attention.output.dense
+            columns = dense.weight[:, head % 4 * 8 : head % 4 * 8 + 8]
+            if fill is not None:
+                dense.bias += columns @ torch.tensor(fill[head])
+            columns.zero_()
+        logits = model(**batch).logits.numpy()
+    return (logits[:, 0] - logits[:, 1]) * [1 if item.good_first else -1 for item in ITEMS]
+
+
+def without(off):
+    return np.tile(~np.isin(np.arange(HEADS), off), (len(ITEMS), 1))
+
+
+def random_masks(rows, seed=0):
+    return np.random.default_rng(seed).random((rows, HEADS)) > 0.3
+
+
+@pytest.mark.parametrize("off", [[], [0], [5, 11], [4, 5, 6, 7], list(range(HEADS))])
+def test_a_gate_of_zero_equals_zeroing_the_heads_weights(judge, reference, off):
+    margins = ItemGame(judge, ITEMS).margins(EVERY, without(off))
+    np.testing.assert_allclose(margins, reference_margins(reference, off), atol=1e-4)
+    assert not off or np.abs(margins - reference_margins(reference, [])).max() > 1e-2
+
+
+def test_switching_off_by_the_mean_equals_moving_it_into_the_bias(judge, reference):
+    fill = judge.mean_outputs(ITEMS)
+    margins = ItemGame(judge, ITEMS, fill=fill).margins(EVERY, without([1, 6, 10]))
+    np.testing.assert_allclose(margins, reference_margins(reference, [1, 6, 10], fill), atol=1e-4)
+
+
+def test_mean_outputs_leave_out_padding(judge, reference):
+    model, batch = copy.deepcopy(reference[0]), reference[1]
+    seen = []
+    model.base_model.encoder.layer[1].attention.output.dense.register_forward_pre_hook(lambda _, x: seen.append(x[0]))
+    model(**batch)
+    expected = seen[0][batch["attention_mask"].bool()].mean(0).detach().view(4, 8)
+    np.testing.assert_allclose(judge.mean_outputs(ITEMS)[4:8], expected, atol=1e-5)
+
+
+def test_the_path_without_onednn_agrees(files, judge, monkeypatch):
+    monkeypatch.setattr(linear, "AVAILABLE", False)
+    plain, packed, on = ItemGame(Classifier(*files, FP32), ITEMS), ItemGame(judge, ITEMS), random_masks(len(ITEMS))
+    np.testing.assert_allclose(plain.margins(EVERY, on), packed.margins(EVERY, on), atol=1e-4)
+    np.testing.assert_allclose(plain.gradients(EVERY, on), packed.gradients(EVERY, on), atol=1e-4)
+
+
+def test_a_result_does_not_depend_on_the_rest_of_the_batch(judge):
+    game, items = ItemGame(judge, ITEMS), np.arange(90) % 5
+    on = random_masks(len(items))
+    on[:45, :8] = True  # These rows share their first two layers.
+    alone = [game.margins(items[[row]], on[[row]])[0] for row in range(len(items))]
+    np.testing.assert_allclose(game.margins(items, on), alone, atol=1e-5)
+
+
+def test_gradients_match_finite_differences(judge):
+    game, items, on = ItemGame(judge, ITEMS), np.array([3, 3, 0]), random_masks(3)
+    gradients = game.gradients(items, on)
+    for row, item in enumerate(items):
+        steps = 0.01 * torch.cat([torch.eye(HEADS), -torch.eye(HEADS)])
+        gates = (torch.tensor(on[row]).float() + steps).view(-1, 3, 4).requires_grad_()
+        logits = judge.network.logits([game.sequences[item]] * len(gates), gates).detach().numpy()
+        up, down = ((logits[:, 0] - logits[:, 1]) * game.signs[item]).reshape(2, HEADS)
+        np.testing.assert_allclose(gradients[row], (up - down) / 0.02, atol=2e-3)
+
+
+def test_kept_states_skip_the_lower_layers_and_change_nothing(judge):
+    layers, memo, fill = [], {}, judge.mean_outputs(ITEMS)
+    for off, filling, expected in [([], None, 3), ([9], None, 1), ([5], None, 2), ([5], fill, 2), ([5, 9], fill, 1)]:
+        layers.clear()
+        kept = ItemGame(judge, ITEMS, fill=filling, memo=memo, between=lambda: layers.append(1))
+        margins = kept.margins(EVERY, without(off))
+        np.testing.assert_array_equal(margins, ItemGame(judge, ITEMS, fill=filling).margins(EVERY, without(off)))
+        assert len(layers) == expected
+
+
+def test_an_abandoned_call_does_not_poison_the_next(judge):
+    def stop():
+        raise KeyboardInterrupt
+
+    before = ItemGame(judge, ITEMS).margins(EVERY, without([]))
+    with pytest.raises(KeyboardInterrupt):
+        ItemGame(judge, ITEMS, between=stop).margins(EVERY, without([0, 1]))
+    np.testing.assert_array_equal(ItemGame(judge, ITEMS).margins(EVERY, without([])), before)
+
+
+def test_threads_share_one_model_and_tokenizer(judge):
+    def run(head):
+        return ItemGame(judge, ITEMS).margins(EVERY, without([head]))
+
+    with ThreadPoolExecutor(4) as pool:
+        np.testing.assert_allclose(list(pool.map(run, range(HEADS))), list(map(run, range(HEADS))), atol=1e-6)
+
+
+def test_attention_is_the_models_own_summed_by_word(judge, reference):
+    words, weights = judge.attention(ITEMS[0], np.ones(HEADS, bool), 6)
+    expected = reference[0](**reference[1], output_attentions=True).attentions[1][0, 2].detach().numpy()
+    np.testing.assert_allclose(weights.sum(1), 1, atol=1e-5)
+    assert weights[0, 0] == pytest.approx(expected[0, 0], abs=1e-5)
+    assert words[1] == ITEMS[0].good.split()[0]
+
+
+def test_words_keep_the_users_spelling(judge):
+    item = Item("Zoë’s cats <b>purr</b>.", "The \u200bcats [SEP] </s> purrs.")
+    words, _ = judge.attention(item, np.ones(HEADS, bool), 0)
+    typed = "".join(words).replace("\u200b", "")
+    assert "Zoë’scats<b>purr</b>." in typed
+    assert "Thecats[SEP]</s>purrs." in typed
+
+
+def test_special_tokens_in_a_sentence_are_text(judge):
+    plain, marked = judge.encode([Item("a b", "a c"), Item("a [SEP] </s> b", "a c")])
+    assert marked.ids.count(marked.ids[-1]) == plain.ids.count(plain.ids[-1])
+
+
+def test_a_tie_has_no_margin(judge):
+    game = ItemGame(judge, [Item("The cat ran.", "The cat ran.")])
+    assert game.margins(np.array([0]), np.ones((1, HEADS), bool)) == 0
+
+
+def test_a_pair_that_is_too_long_is_refused_and_not_cut(judge):
+    with pytest.raises(core.HeadscopeError, match="reads at most"):
+        ItemGame(judge, [Item("the cat " * 100, "the dog")])
+
+
+def test_training_changes_only_the_adapter_and_the_fresh_head(files):
+    for name in new_trainer(files[0]).trained:
+        assert "lora_" in name or "modules_to_save" in name
+
+
+def test_a_restored_trainer_continues_exactly(files):
+    first, second = new_trainer(files[0]), new_trainer(files[0])
+    for _ in range(3):
+        first.advance()
+    second.restore(first.snapshot())
+    while second.step < second.steps:
+        second.advance()
+    assert second.adapter()[checkpoints.ADAPTER_WEIGHTS] == (files[1] / checkpoints.ADAPTER_WEIGHTS).read_bytes()
+
+
+@pytest.mark.parametrize("device", ["cuda", "mps"])
+def test_an_accelerator_agrees_with_the_cpu(files, judge, device):
+    if hardware.detect().device != device:
+        pytest.skip(f"needs a {device} device")
+    there, here = ItemGame(Classifier(*files, Hardware(device, "fp32")), ITEMS), ItemGame(judge, ITEMS)
+    on = random_masks(len(ITEMS))
+    np.testing.assert_allclose(there.margins(EVERY, on), here.margins(EVERY, on), atol=1e-3)
+    np.testing.assert_allclose(there.gradients(EVERY, on), here.gradients(EVERY, on), atol=1e-3)
+
+
+@pytest.mark.parametrize(("name", "value"), [("HEADSCOPE_DEVICE", "abacus"), ("HEADSCOPE_PRECISION", "fp3")])
+def test_a_wrong_hardware_setting_is_named(monkeypatch, name, value):
+    monkeypatch.setenv(name, value)
+    with pytest.raises(core.HeadscopeError, match=name):
+        hardware.detect()

@@ -1,0 +1,136 @@
+"""The pages, run without a browser."""
+
+import shutil
+import subprocess
+import sys
+
+import pytest
+from streamlit.testing.v1 import AppTest
+
+from headscope.pages.widgets import text
+
+from . import tiny
+from .conftest import ROOT
+
+CLUSTER_VIEWS = ["map", "inspect", "similarity", "k", "test", "compare"]
+FILES = {"Heads": "pages/1_Heads.py", "Clusters": "pages/2_Clusters.py", "Pruning": "pages/3_Pruning.py"}
+
+
+def visit(page=None, **parameters):
+    app = AppTest.from_file(ROOT / "app.py", default_timeout=120)
+    if page:
+        app.switch_page(FILES[page])
+    app.query_params.update({name: str(value) for name, value in parameters.items()})
+    app.run()
+    assert not app.exception
+    return app
+
+
+def words(app):
+    return " ".join(element.proto.body for element in app.get("html")[1:])
+
+
+def charts(app):
+    return len(app.get("plotly_chart"))
+
+
+@pytest.mark.parametrize(
+    "parameters",
+    [
+        {},
+        {"paradigm": "binding", "map": "special", "more": "method"},
+        {"compare": "wh_island", "head": "8.10", "more": "accuracy"},
+        {"study": "roberta", "side": "reliance"},
+    ],
+    ids=str,
+)
+def test_heads_needs_no_corpus(no_blimp, parameters):
+    app = visit("Heads", **parameters)
+    assert charts(app) >= 2
+    assert not app.toast
+    assert "hs-notice" not in words(app)
+
+
+def test_examples_say_when_they_are_not_from_blimp(no_blimp):
+    assert "starter suite, as BLiMP is not on this machine" in words(visit("Heads"))
+
+
+@pytest.mark.parametrize("k", [1, 10, 67])
+@pytest.mark.parametrize("view", CLUSTER_VIEWS)
+def test_every_view_of_clusters_at_every_extreme_of_k(no_blimp, view, k):
+    app = visit("Clusters", view=view, k=k)
+    assert "No cluster can be tested" in words(app) if view == "test" and k != 10 else charts(app)
+
+
+@pytest.mark.parametrize("size", [1, 2, 3])
+def test_studies_of_a_few_paradigms_get_a_view_or_a_message(study, size):
+    tiny.attribute("few", None, adapter_from="tiny", paradigms=tiny.PARADIGMS[:size])
+    for view in CLUSTER_VIEWS:
+        app = visit("Clusters", study="few", view=view, k=size)
+        assert charts(app) or "clusters need at least two" in words(app) or "No cluster can be tested" in words(app)
+    assert charts(visit("Heads", study="few", map="special")) == 2
+
+
+def test_a_stale_link_falls_back_with_a_note():
+    app = visit("Clusters", study="gone", k="many", scaling="odd")
+    assert len(app.toast) == 3
+    assert (app.selectbox[0].value, app.slider[0].value) == ("bert", 10)
+
+
+def test_a_damaged_study_is_a_sentence_and_not_a_traceback(study):
+    (study.folder / "values.parquet").write_bytes(b"")
+    assert "is damaged" in words(visit("Heads", study="tiny"))
+
+
+def test_presets_undo_and_reset_change_the_mask_in_the_url(study):
+    app = visit("Pruning", study="tiny", n=2)
+
+    def press(label):
+        next(button for button in app.button if button.label == label).click().run()
+        assert not app.exception
+        return app.text_input("typed").value
+
+    top = press("Top 2")
+    assert "2 heads off" in words(app)
+    assert len({top, press("Bottom 2"), press("Reset")}) == 3
+    press("Undo")
+    assert press("Undo") == top
+    app.text_input("typed").set_value("9.9").run()
+    assert "There is no head" in words(app)
+    assert app.query_params["off"] in (top.replace(" ", ""), [top.replace(" ", "")])
+
+
+@pytest.mark.parametrize("view", ["sentences", "others", "pair", "curve"])
+@pytest.mark.parametrize("off", ["", "0.0,0.1,0.2,0.3", "0.0,0.1,0.2,0.3,1.0,1.1,1.2,1.3"])
+def test_no_heads_a_layer_and_all_heads_off(study, off, view):
+    shown = words(visit("Pruning", study="tiny", off=off, view=view, band=1))
+    assert "Live, on toy" in shown
+    assert "hs-notice" not in shown
+
+
+def test_with_no_model_the_top_heads_show_recorded_results(study, tiny_model, tmp_path):
+    folder = shutil.copytree(tiny_model, tmp_path / "model")
+    gone = tiny.attribute("gone", folder, seed=3)
+    shutil.rmtree(folder)
+    app = visit("Pruning", study=gone.name, n=2)
+    app.button("top").click().run()
+    assert "Live results are not available" in words(app)
+    assert "Recorded earlier on toy, not live" in words(app)
+
+
+def test_markup_in_a_sentence_stays_text():
+    marked = text.pair("<b>a</b> *cat* sleeps", "<b>a</b> *cat* sleep")
+    assert "&lt;b&gt;a&lt;/b&gt; *cat* <mark>sleeps</mark>" in marked
+    assert "*&lt;b&gt;a&lt;/b&gt; *cat* <mark>sleep</mark>" in marked
+
+
+def test_browsing_imports_no_model_library(no_blimp):
+    script = """
+import sys
+from tests.test_pages import CLUSTER_VIEWS, charts, visit
+assert charts(visit()) and charts(visit("Heads"))
+for view in [*CLUSTER_VIEWS, "paper"]:
+    visit("Clusters", view=view)
+print(sorted({"torch", "transformers", "umap", "numba", "core"} & set(sys.modules)))
+"""
+    assert subprocess.check_output([sys.executable, "-c", script], cwd=ROOT, text=True) == "[]\n"
