@@ -1,6 +1,5 @@
 """The baseline and the clock that the benchmarks share."""
 
-import statistics
 import time
 from collections.abc import Callable, Sequence
 from functools import cache
@@ -51,12 +50,7 @@ def plain_seconds(items: Sequence[Item]) -> float:
         return min(timed(lambda: model(**batch))[0] for _ in range(2))
 
 
-def median_seconds(work: Callable[[], object], repeats: int = 3) -> float:
-    return statistics.median(timed(work)[0] for _ in range(repeats))
-
-
-def show(title: str, rows: Sequence[dict[str, object]]) -> pd.DataFrame:
+def show(title: str, rows: Sequence[dict[str, object]]) -> None:
     table = pd.DataFrame(rows)
     print(f"\n{title} ({shared_lab().hardware.describe()})")
     print(table.to_string(index=False, float_format="{:.4g}".format), flush=True)
-    return table

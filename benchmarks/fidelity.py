@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from headscope.core import Fast, paths
+from headscope.core.analysis.maps import correlations
 from headscope.core.arrays import Bools, Floats, Ints
 from headscope.core.data.suites import open_suite
 from headscope.core.models.classifier import Classifier, ItemGame
@@ -12,7 +13,7 @@ from headscope.core.models.hardware import Hardware
 from headscope.core.pipelines import masks
 from headscope.core.pipelines.lab import checkpoint_of, shared_lab
 from headscope.core.seeds import digest, generator
-from headscope.core.shapley.fast import FIRST_ROUND
+from headscope.core.shapley.fast import ROUND
 from headscope.core.shapley.game import Estimate, score
 from headscope.core.shapley.guesses import draw, guess, marginal_factors
 
@@ -49,17 +50,14 @@ class Recording:
     def gradients(self, items: Ints, on: Bools) -> Floats:
         return np.asarray(self.slopes[self._rows(items, on)[0]])
 
-    @property
-    def real_terms(self) -> Floats:
-        change = score(self.flipped, BERT.settings.width) - score(self.base[:, None], BERT.settings.width)
+    def real_terms(self, width: float = BERT.settings.width) -> Floats:
+        change = score(self.flipped, width) - score(self.base[:, None], width)
         return np.asarray(np.where(self.on, -change, change) * marginal_factors(self.on) * self.weights[:, None])
 
     def fast(self, seed: int) -> Estimate:
         """The default estimator, made to use these masks."""
         rng, width = generator("fidelity", seed), BERT.settings.width
-        first, rest = (
-            (self.items[p], self.on[p], self.weights[p]) for p in np.split(np.arange(len(self.on)), [FIRST_ROUND])
-        )
+        first, rest = ((self.items[p], self.on[p], self.weights[p]) for p in np.split(np.arange(len(self.on)), [ROUND]))
         samples = guess(self, *first, width, None, rng)
         return Fast().finish(self, samples + guess(self, *rest, width, samples, rng), width, rng)
 
@@ -78,9 +76,8 @@ def record(paradigm: str) -> Recording:
     return Recording(items, on, weights, base, game.gradients(items, on), np.load(kept), game.n_items, game.n_heads)
 
 
-def against_flips(paradigm: str) -> dict[str, object]:
-    recording = record(paradigm)
-    real, runs = recording.real_terms.mean(0), [recording.fast(seed) for seed in range(SEEDS)]
+def against_flips(paradigm: str, recording: Recording) -> dict[str, object]:
+    real, runs = recording.real_terms().mean(0), [recording.fast(seed) for seed in range(SEEDS)]
     largest = np.argsort(-np.abs(real))[:10]
     sums = np.array([run.values[largest].sum() / real[largest].sum() - 1 for run in runs])
     misses = np.array([np.abs(run.values - real) / run.se for run in runs])
@@ -94,10 +91,22 @@ def against_flips(paradigm: str) -> dict[str, object]:
     }
 
 
+def against_hard_accuracy(paradigm: str, recording: Recording) -> dict[str, object]:
+    """What smoothing changes. Both sides are real flips, and the hard side is the noisier."""
+    smooth, hard = recording.real_terms(), recording.real_terms(0)
+    largest = np.argsort(-np.abs(smooth.mean(0)))[:10]
+    return {
+        "paradigm": paradigm,
+        "r": float(correlations(smooth.mean(0), hard.mean(0))),
+        "ten largest, smooth / hard": smooth[:, largest].sum() / hard[:, largest].sum(),
+        "variance, hard / smooth": hard.var(0).sum() / smooth.var(0).sum(),
+    }
+
+
 def against_fp32() -> list[dict[str, object]]:
-    """Twenty development pairs of every paradigm, with all heads on and with its top ten off."""
+    """Ten development pairs of every paradigm, with all heads on and with its top ten off."""
     suite, rows = open_suite("blimp"), []
-    chosen = {name: suite.paradigm(name).items("development")[:20] for name in suite.select()}
+    chosen = {name: suite.paradigm(name).items("development")[:10] for name in suite.select()}
     items = [item for each in chosen.values() for item in each]
     games = [
         ItemGame(
@@ -106,14 +115,16 @@ def against_fp32() -> list[dict[str, object]]:
         for precision in ("bf16", "fp32")
     ]
     for n in (0, 10):
-        on = np.repeat(BERT.grid.on([masks.choose(BERT, name, "top", n) for name in chosen]), 20, axis=0)
+        on = np.repeat(BERT.grid.on([masks.choose(BERT, name, "top", n) for name in chosen]), 10, axis=0)
         half, full = (game.margins(np.arange(len(items)), on) for game in games)
         rows.append({"heads off": n, "pairs": len(items), "% same decision": 100 * ((half > 0) == (full > 0)).mean()})
     return rows
 
 
 if __name__ == "__main__":
+    recordings = [(name, record(name)) for name in PARADIGMS]
     show(
-        f"fast against real flips on the same {100 * PASSES} masks, {SEEDS} seeds", list(map(against_flips, PARADIGMS))
+        f"fast against real flips on {100 * PASSES} masks, {SEEDS} seeds", [against_flips(*each) for each in recordings]
     )
+    show("Smoothed against hard accuracy", [against_hard_accuracy(*each) for each in recordings])
     show("bf16 against fp32", against_fp32())

@@ -12,6 +12,8 @@ from .errors import HeadscopeError
 Mask = tuple[int, ...]
 """The heads that are switched off, as sorted positions in a map that is read layer by layer."""
 
+NO_HEADS: Mask = ()
+
 
 def as_mask(heads: Iterable[int]) -> Mask:
     return tuple(sorted({int(head) for head in heads}))

@@ -14,7 +14,9 @@ rng = np.random.default_rng
 
 @pytest.mark.parametrize("heads", [2, 7, 8])
 @pytest.mark.parametrize("width", [0, 0.8])
-@pytest.mark.parametrize("estimator", [Fast(least=8000, most=8000), Permutation(walks=600, delta=1e-30)], ids=repr)
+@pytest.mark.parametrize(
+    "estimator", [Fast(least=8000, most=8000, flips=30000), Permutation(walks=600, delta=1e-30)], ids=repr
+)
 def test_estimators_match_brute_force(estimator, width, heads):
     game = ToyGame(heads, curve=0.5)
     estimate, truth = estimator.estimate(game, width, rng(0)), brute_force(game, width)
@@ -62,7 +64,8 @@ def test_heads_that_were_not_corrected_carry_the_doubt_in_their_error():
 def test_fast_stops_when_it_is_precise_and_says_so_when_it_is_not():
     game = ToyGame(heads=30)
     easy, hard = Fast().estimate(game, 0.8, rng(0)), Fast(agreement=0.99999).estimate(game, 0.8, rng(0))
-    assert (easy.samples, easy.noisy) == (Fast().least, False)
+    assert Fast().least <= easy.samples < Fast().most
+    assert not easy.noisy
     assert (hard.samples, hard.noisy) == (Fast().most, True)
 
 

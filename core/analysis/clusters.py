@@ -37,7 +37,7 @@ class Clustering:
         together = self.reruns[:, :, None] == self.reruns[:, None, :]
         fellows = (self.labels[:, None] == self.labels) & ~np.eye(len(self.labels), dtype=bool)
         with_fellows = (together.mean(0) * fellows).sum(1) / np.maximum(fellows.sum(1), 1)
-        return np.where(fellows.any(1), with_fellows, (together.sum(2) == 1).mean(0))
+        return np.asarray(np.where(fellows.any(1), with_fellows, (together.sum(2) == 1).mean(0)))
 
 
 class Clusterings:

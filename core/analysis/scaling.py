@@ -60,6 +60,6 @@ def principal_plane(points: Floats) -> Floats:
 
 def umap_plane(points: Floats) -> Floats:
     """`[points, 2]`. UMAP compiles for most of a minute on first use, so only pipelines call this."""
-    from umap import UMAP
+    from umap.umap_ import UMAP
 
     return np.asarray(UMAP(n_neighbors=10, min_dist=0.4, random_state=0, n_jobs=1).fit_transform(points))

@@ -57,7 +57,7 @@ def figure(traces: Iterable[Any], height: int, **layout: Any) -> go.Figure:
     return go.Figure(list(traces), shared | layout)
 
 
-def axis(title: str = "", **options: Any) -> dict[str, Any]:
+def axis(title: str = "", /, **options: Any) -> dict[str, Any]:
     return {
         "title": {"text": title, "standoff": 8},
         "automargin": True,

@@ -39,7 +39,7 @@ class PackedLinear(nn.Module):
     def forward(self, x: Tensor) -> Tensor:
         if not x.requires_grad:
             return _product(x, self.packed, self.bias, self.gelu)
-        result: Tensor = _Differentiable.apply(x, self)
+        result: Tensor = _Differentiable.apply(x, self)  # type: ignore[no-untyped-call]
         return nn.functional.gelu(result) if self.gelu else result
 
 

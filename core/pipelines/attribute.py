@@ -55,7 +55,9 @@ def _is_done(study: Study, wanted: Manifest) -> bool:
             f"The name {study.name!r} is taken by a study with other settings ({', '.join(differences)}). "
             "Choose another name; nothing was changed."
         )
-    return study.manifest.complete and study.manifest.cross_pruning >= wanted.cross_pruning
+    tables = ["values", "words", "curves"] + ["cross-pruning"] * wanted.cross_pruning
+    tables += ["umap"] * (len(wanted.settings.paradigms) >= FEWEST_FOR_UMAP)
+    return study.manifest.complete and all(map(study.has, tables)) and bool(study.version(MEANS))
 
 
 class Job:

@@ -172,3 +172,35 @@ def _number_agreement(roberta: Grouping) -> Claim:
         "One cluster has all eight and at least three subject-verb paradigms, and they are most of it",
         determiner == 8 and verb >= 3 and determiner + verb > best.total() / 2,
     )
+
+
+def document() -> str:
+    """The page of the manual that shows all this."""
+    lines = [
+        "# The paper and this run",
+        "",
+        "The claims of Fekete and Bjerva's *Linguistically Grounded Analysis of Language Models using Shapley Head",
+        "Values*, beside the same figures from the bundled studies, with the paper's scaling and k = 10. The rules are",
+        "Headscope's reading of each claim. The Clusters page computes the same table. The studies differ from the",
+        "paper's in [training and smoothing](methods.md), and prune on minimal pairs that did not choose the heads.",
+    ]
+    for each in claims():
+        lines += ["", f"## {each.claim}", "", f"**{each.verdict}.** Rule: {each.rule}.", ""]
+        lines += [f"- The paper: {each.paper}.", f"- This run: {each.here}."]
+    lines += ["", "## Purity against the 13 phenomena", ""]
+    lines += [
+        f"At k = 10: the mean and standard deviation over {clusters.RUNS} k-means seeds, by [scaling](clusters.md)."
+    ]
+    lines += [
+        "",
+        "| Study | " + " | ".join(f"`{name}`" for name in SCALINGS) + " |",
+        "| --- " * (len(SCALINGS) + 1) + "|",
+    ]
+    for study, rows in purity_by_scaling().groupby("study"):
+        cells = (f"{purity:.3f} ± {sd:.3f}" for purity, sd in zip(rows["purity"], rows["sd"], strict=True))
+        lines.append(f"| `{study}` | {' | '.join(cells)} |")
+    return "\n".join(lines)
+
+
+if __name__ == "__main__":
+    print(document())

@@ -11,7 +11,7 @@ from ..arrays import Floats
 from ..data.suites import Suite
 from ..data.task import Item
 from ..errors import HeadscopeError
-from ..heads import Mask
+from ..heads import NO_HEADS, Mask
 from ..store.study import Study
 from . import masks
 from .lab import Lab, fill_of
@@ -59,10 +59,9 @@ def score_paradigm(
 ) -> Pruned:
     """`chosen` is one mask, or one for each half of the pairs."""
     items = suite.paradigm(paradigm).items("development")
-    whole: list[Mask] = [()]
     before, after = (
         lab.margins(study, items, masks.by_item(study.grid, each, len(items)), off, keep_states=keep_states)
-        for each in (whole, chosen)
+        for each in ([NO_HEADS], chosen)
     )
     return Pruned(paradigm, suite.name, items, before, after)
 

@@ -9,7 +9,7 @@ import pandas as pd
 from ..analysis.maps import TOP, HeadMap
 from ..analysis.pruning import outcomes
 from ..data.task import Paradigm, folds
-from ..heads import Mask
+from ..heads import NO_HEADS, Mask
 from ..models.classifier import Classifier, ItemGame
 from ..seeds import generator
 from ..shapley.game import margins_of_all, sum_check
@@ -81,7 +81,7 @@ def cross_pruning(study: Study, judge: Classifier, paradigm: Paradigm) -> Tables
 
 def _prune(study: Study, judge: Classifier, paradigm: Paradigm, chosen: list[list[Mask]]) -> pd.DataFrame:
     game = ItemGame(judge, paradigm.items("development"))
-    on = np.concatenate([masks.by_item(study.grid, each, game.n_items) for each in [[()], *chosen]])
+    on = np.concatenate([masks.by_item(study.grid, each, game.n_items) for each in [[NO_HEADS], *chosen]])
     margins = game.margins(np.arange(len(on)) % game.n_items, on).reshape(-1, game.n_items)
     return outcomes(margins[0], margins[1:])
 

@@ -7,82 +7,82 @@ from .game import Game, score
 from .guesses import Samples, flip
 
 PILOT_SAMPLES = 3
-USUAL_MISS = 0.3
-"""Before any evidence, a guess is taken to miss by this share of its own size."""
+USUAL_BIAS = 0.15
+"""Before any evidence, a guessed value is taken to be off by about this share of itself."""
+TINY = 1e-12
 
 
 def correct(
-    game: Game, samples: Samples, width: float, count: int, flips: float, rng: np.random.Generator
+    game: Game, samples: Samples, width: float, count: int, flips: int, rng: np.random.Generator
 ) -> tuple[Floats, Floats]:
     """Terms `[samples, heads]` whose means are the values, and the bias that may be left in each value.
 
-    The terms of the `count` most suspect heads are unbiased. The other heads are taken to be guessed, for their size,
-    as badly as those were.
+    The `count` most suspect heads get about `flips` real flips between them, drawn afresh after the pilot, which makes
+    their terms unbiased. Guesses tend to run low by one factor, so the other heads are scaled by the median factor of
+    the flipped ones, and are taken to stray from it, for their size, as far as those do.
     """
-    factors = samples.factors
-    terms = factors * samples.guesses
-    stakes = _stakes(terms)
-    suspicion = _suspicion(game, samples, width, stakes, rng)
-    heads = np.argsort(-suspicion, kind="stable")[:count]
+    terms, stakes = samples.terms, _stakes(samples)
+    guessed, spread = terms.mean(0), _rms(terms)
+    evidence = np.maximum(_pilot(game, samples, width, stakes, rng), _screen(samples, game.n_items, width))
+    heads = np.argsort(-(USUAL_BIAS * np.abs(guessed) + evidence), kind="stable")[:count]
 
-    size = terms[:, heads]
-    promise = (np.abs(size) / (_rms(size) + 1e-12) + stakes[:, None]) * suspicion[heads] * (factors[:, heads] > 0)
-    chances = _chances(promise, flips)
-    rows, columns = np.nonzero(rng.random(chances.shape) < chances)
-    flipped = heads[columns]
-    misses = factors[rows, flipped] * (flip(game, samples, rows, flipped, width) - samples.guesses[rows, flipped])
-    corrections = np.zeros(terms.shape)
-    corrections[rows, flipped] = misses / chances[rows, columns]
+    factors = samples.factors[:, heads]
+    likely_miss = np.sqrt(np.abs(terms[:, heads]) / (spread[heads] + TINY) + stakes[:, None])
+    chances = _chances(likely_miss * (spread + 3 * evidence + TINY)[heads] * (factors > 0), flips)
+    # One draw for each sample, so that its flips come together and share the layers below them.
+    rows, columns = np.nonzero(rng.random((len(chances), 1)) < chances)
+    misses = np.zeros(chances.shape)
+    misses[rows, columns] = flip(game, samples, rows, heads[columns], width) - samples.guesses[rows, heads[columns]]
+    corrections = factors * misses / np.maximum(chances, TINY)
 
-    scale = _rms(terms)
-    doubt = scale * _rms(corrections.mean(0)[heads]) / (_rms(scale[heads]) + 1e-12)
+    shortfall = float(np.median(corrections.mean(0) * guessed[heads] / (guessed[heads] ** 2 + TINY)))
+    size = np.abs(guessed) + spread / 4
+    doubt = size * _rms((corrections.mean(0) - shortfall * guessed[heads]) / (size[heads] + evidence[heads] + TINY))
     doubt[heads] = 0
-    return terms + corrections, doubt
+    corrected = terms * (1 + shortfall)
+    corrected[:, heads] = terms[:, heads] + corrections
+    return corrected, doubt
 
 
 def _rms(array: Floats) -> Floats:
     return np.asarray(np.sqrt((array**2).mean(0)))
 
 
-def _stakes(terms: Floats) -> Floats:
-    """How much hangs on each sample, at a root mean square of about 1."""
-    stakes = _rms(terms.T)
-    return np.asarray(stakes / (_rms(stakes) + 1e-12) + 0.05)
+def _stakes(samples: Samples) -> Floats:
+    """How much hangs on each sample, about 1 on average. A guess of zero may be wrong, so none is left at zero."""
+    lengths = _rms(samples.terms.T)
+    return np.asarray(lengths / (_rms(lengths) + TINY) + 0.2 * samples.weights / samples.chances)
 
 
-def _suspicion(game: Game, samples: Samples, width: float, stakes: Floats, rng: np.random.Generator) -> Floats:
-    """How far each head's guesses may be off: by their size, by a pilot of real flips, and by the free screen."""
-    factors = samples.factors
-    terms = factors * samples.guesses
-    kept = np.flatnonzero(np.isfinite(samples.chances))
-    chosen = rng.choice(
-        kept, min(PILOT_SAMPLES, len(kept)), replace=False, p=stakes[kept] ** 2 / (stakes[kept] ** 2).sum()
-    )
+def _pilot(game: Game, samples: Samples, width: float, stakes: Floats, rng: np.random.Generator) -> Floats:
+    """Evidence of bias from flipping every head in a few samples: misses beyond the size of the guesses themselves."""
+    chosen = rng.choice(len(stakes), min(PILOT_SAMPLES, np.count_nonzero(stakes)), False, stakes**2 / (stakes**2).sum())
     rows, heads = np.repeat(chosen, game.n_heads), np.tile(np.arange(game.n_heads), len(chosen))
-    misses = factors[rows, heads] * (flip(game, samples, rows, heads, width) - samples.guesses[rows, heads])
-    pilot = _rms((misses / stakes[rows]).reshape(len(chosen), -1))
-    screened, error = _screen(samples, game.n_items, width)
-    unexplained = np.maximum(np.abs(screened - terms.mean(0)) - 3 * error, 0)
-    return np.asarray(USUAL_MISS * _rms(terms) + pilot / 2 + 5 * unexplained + 1e-12)
+    misses = samples.factors[rows, heads] * (flip(game, samples, rows, heads, width) - samples.guesses[rows, heads])
+    typical = np.abs((misses / stakes[rows]).reshape(len(chosen), -1).mean(0))
+    return np.asarray(np.maximum(typical - _rms(samples.terms), 0) / 2)
 
 
-def _screen(samples: Samples, items: int, width: float) -> tuple[Floats, Floats]:
-    """Coarse values that use no gradient, and their errors: the score with each head on against with it off."""
+def _screen(samples: Samples, items: int, width: float) -> Floats:
+    """Evidence of bias at no cost: where the scores with a head on and off differ by more than its guesses explain."""
     n, sizes = samples.on.shape[1], samples.on.sum(1)
     scores = score(samples.margins, width)
-    scores -= np.polynomial.Polynomial.fit(sizes, scores, min(2, len(set(sizes)) - 1))(sizes)
+    trend = np.vander(sizes / n, 3)
+    scores -= trend @ np.linalg.lstsq(trend, scores)[0]
     scores -= scores.reshape(-1, items).mean(0)[samples.items]
     centred = samples.on - sizes[:, None] / n
-    information = np.maximum((centred**2).sum(0), 1e-12)
-    # Small sets are drawn more often and show larger effects, so the slope is weighted as the values are.
     weighted = centred * samples.weights[:, None]
-    information = np.maximum((weighted * centred).sum(0), 1e-12)
-    return scores @ weighted / information, np.sqrt(scores**2 @ weighted**2) / information
+    information = (weighted * centred).sum(0) + TINY
+    slope, error = scores @ weighted / information, np.sqrt(scores**2 @ weighted**2) / information
+    guessed = samples.terms.mean(0)
+    # The slope leans on small sets, where heads matter more, so it may well be twice the value.
+    beyond = np.maximum(np.minimum(guessed, 2 * guessed) - slope, slope - np.maximum(guessed, 2 * guessed))
+    return np.asarray(np.maximum(beyond - 3 * error, 0))
 
 
 def _chances(promise: Floats, total: float) -> Floats:
-    """Chances in proportion to `promise`, none above 1, that add up to `total`."""
+    """Chances in proportion to `promise`, none above 1, that add up to about `total`."""
     scale = total / promise.sum()
     for _ in range(10):
         scale *= total / np.minimum(scale * promise, 1).sum()
-    return np.minimum(scale * promise, 1)
+    return np.asarray(np.minimum(scale * promise, 1))

@@ -9,40 +9,37 @@ from .correction import correct
 from .game import Estimate, Game, item_variance
 from .guesses import Samples, draw, guess
 
-FIRST_ROUND, LATER_ROUNDS = 200, 400
+ROUND = 200
+"""Samples between two looks at the error."""
 
 
 @dataclass(frozen=True)
 class Fast:
-    least: int = 1000
-    most: int = 4000
+    least: int = 600
+    most: int = 3000
     """Samples. A paradigm that needs more is marked as noisy."""
     agreement: float = 0.95
     """Sampling stops when two halves of the samples would correlate this well."""
-    corrected: int = 16
-    """The heads that are flipped for real."""
-    flips: float = 0.6
-    """Real flips for each sample."""
+    corrected: int = 12
+    flips: int = 1200
+    """So many heads get so many real flips between them."""
 
     def estimate(self, game: Game, width: float, rng: np.random.Generator) -> Estimate:
-        def more(count: int, past: Samples | None) -> Samples:
-            passes = max(round(count / game.n_items), 2 if past is None else 1)
-            return guess(game, *draw(game, passes, past, rng), width, past, rng)
-
-        samples = more(FIRST_ROUND, None)
+        passes = max(round(ROUND / game.n_items), 2)
+        samples = guess(game, *draw(game, passes, None, rng), width, None, rng)
         while len(samples.items) < self.most and not self._precise(game, samples):
-            samples += more(min(LATER_ROUNDS, self.most - len(samples.items)), samples)
+            samples += guess(game, *draw(game, passes, samples, rng), width, samples, rng)
         return self.finish(game, samples, width, rng)
 
     def finish(self, game: Game, samples: Samples, width: float, rng: np.random.Generator) -> Estimate:
         """From guesses to values. The samples must be whole passes over the items."""
-        terms, doubt = correct(game, samples, width, self.corrected, self.flips * len(samples.items), rng)
+        terms, doubt = correct(game, samples, width, self.corrected, self.flips, rng)
         by_item, sampling = _by_item(terms, game.n_items)
         se = np.sqrt(np.maximum(item_variance(by_item), sampling) + doubt**2)
         return Estimate(by_item, se, np.sqrt(sampling), len(terms), noisy=not self._precise(game, samples))
 
     def _precise(self, game: Game, samples: Samples) -> bool:
-        by_item, sampling = _by_item(samples.factors * samples.guesses, game.n_items)
+        by_item, sampling = _by_item(samples.terms, game.n_items)
         noise = sampling.mean()
         signal = by_item.mean(0).var() - noise
         # Each half has twice the noise of the whole.

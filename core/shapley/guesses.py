@@ -1,15 +1,16 @@
 """Samples for the fast estimator: each has its own item and mask, and a first-order guess of every head's marginal."""
 
 from dataclasses import dataclass, fields
+from functools import cached_property
 
 import numpy as np
 
 from ..arrays import Bools, Floats, Ints
 from .game import Game, random_sets, score, smallest_set
 
-BACKWARD_COST = 2.3
+BACKWARD_COST = 2.5
 """A forward and backward pass, in forward passes."""
-LEAST_CHANCE = 0.04
+LEAST_CHANCE = 0.1
 """No sample is less likely than this to get a backward pass, so no weight is huge."""
 
 
@@ -28,7 +29,12 @@ class Samples:
     def __add__(self, other: "Samples") -> "Samples":
         return Samples(*(np.concatenate([getattr(each, f.name) for each in (self, other)]) for f in fields(self)))
 
-    @property
+    @cached_property
+    def terms(self) -> Floats:
+        """`[samples, heads]`: their means are the guessed values."""
+        return self.factors * self.guesses
+
+    @cached_property
     def factors(self) -> Floats:
         """`[samples, heads]`: what turns a marginal into an unbiased term of its head's value."""
         return np.asarray(marginal_factors(self.on) * (self.weights / self.chances)[:, None])
@@ -42,7 +48,7 @@ def marginal_factors(on: Bools) -> Floats:
 
 
 def draw(game: Game, passes: int, past: Samples | None, rng: np.random.Generator) -> tuple[Ints, Bools, Floats]:
-    """Items, masks and weights. Set sizes are drawn in proportion to how much they have mattered so far."""
+    """Items, masks and weights for some passes over the items. Set sizes are drawn by how much they have mattered."""
     n = game.n_heads
     sizes = np.arange(smallest_set(n), n + 1)
     chances = np.linspace(1, 0.2, len(sizes))
@@ -79,11 +85,11 @@ def flip(game: Game, samples: Samples, rows: Ints, heads: Ints, width: float) ->
 
 
 def _typical(past: Samples, bins: Ints, count: int) -> Floats:
-    """The root-mean-square length of the guesses in each bin; that of all of them where a bin is empty."""
+    """The root-mean-square length of the guesses in each bin."""
     energy = (past.guesses**2).sum(1) / past.chances
-    return np.asarray(
-        np.sqrt((np.bincount(bins, energy, count) + energy.mean()) / (np.bincount(bins, None, count) + 1))
-    )
+    # Each bin gets one average sample besides its own, so that none is empty or written off.
+    totals, counts = np.bincount(bins, energy, count) + energy.mean(), np.bincount(bins, None, count) + 1
+    return np.asarray(np.sqrt(totals / counts))
 
 
 def _backward_chances(margins: Floats, weights: Floats, past: Samples) -> Floats:

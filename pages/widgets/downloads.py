@@ -17,7 +17,7 @@ def save(name: str, data: pd.DataFrame, *, figure: bool = False) -> None:
     buttons(key=f"save-{name}", data={"name": name, "csv": spreadsheet(data), "figure": figure})
 
 
-def chart(name: str, figure: go.Figure, data: pd.DataFrame, **options: Any) -> None:
+def chart(name: str, figure: go.Figure, data: pd.DataFrame, key: str = "", **options: Any) -> None:
     with st.container(key=f"figure-{name}", gap=None):
-        st.plotly_chart(figure, config={"displayModeBar": False}, **{"key": f"chart-{name}"} | options)
+        st.plotly_chart(figure, config={"displayModeBar": False}, key=key or f"chart-{name}", **options)
         save(name, data, figure=True)

@@ -57,7 +57,7 @@ def pair(good: str, bad: str) -> Html:
     """Both sentences, the ungrammatical one starred, with the words that differ marked."""
     words = [re.findall(r"\w+(?:['’]\w+)*|\W", sentence) for sentence in (good, bad)]
     marked = ["", ""]
-    for kind, *bounds in SequenceMatcher(lambda word: word == " ", *words, autojunk=False).get_opcodes():
+    for kind, *bounds in SequenceMatcher(lambda word: word == " ", words[0], words[1], autojunk=False).get_opcodes():
         for side in (0, 1):
             piece = escape("".join(words[side][bounds[2 * side] : bounds[2 * side + 1]]))
             marked[side] += piece if kind == "equal" or not piece.strip() else f"<mark>{piece}</mark>"
