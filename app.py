@@ -17,6 +17,7 @@ with frame.page("Home"):
     curve = pruning.curve(rows)
     top, random = (curve.set_index("heads")[column] for column in ("top", "random"))
 
+    downloads.about(study)
     st.header("Which parts of a language model does its grammar depend on?", anchor=False)
     text.lead(
         f"BERT has {study.grid.size} attention heads. Fine-tuned on BLiMP, it picks the grammatical sentence of a "

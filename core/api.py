@@ -56,8 +56,10 @@ def attribute(name: str, *, progress: bool = True, **options: Any) -> Study:
     from .pipelines.plan import plan
 
     study, manifest = study_named(name), plan(**options)
-    from .pipelines.attribute import run
+    from .pipelines.attribute import is_done, run
 
+    if study.bundled and not is_done(study, manifest):
+        raise HeadscopeError(f"The study {study.name!r} is bundled, and cannot be changed. Choose another name.")
     return run(study, manifest, progress=progress)
 
 
@@ -121,7 +123,7 @@ def prune(
         pruned = score_paradigm(shared_lab(), opened, scored, name, chosen, off, keep_states=len(names) == 1)
         # The brackets keep a spreadsheet from reading a lone 8.10 as the number 8.1.
         listed = " ".join(f"[{' '.join(opened.grid.names(mask))}]" for mask in chosen)
-        tables.append(pruned.sentences() if sentences else pruned.summary().assign(heads=listed))
+        tables.append(pruned.sentences() if sentences else pruned.summary.assign(heads=listed))
     return pd.concat(tables, ignore_index=True)
 
 

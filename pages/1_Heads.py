@@ -4,7 +4,7 @@ import streamlit as st
 
 from headscope.core.data.catalogue import description, title
 from headscope.core.pipelines import results
-from headscope.pages.widgets import frame, heads, text, url
+from headscope.pages.widgets import downloads, frame, heads, text, url
 
 with frame.page("Heads"):
     columns = st.columns([1, 2.4, 2.4, 2.2], vertical_alignment="bottom")
@@ -17,7 +17,9 @@ with frame.page("Heads"):
     with columns[2]:
         other = url.select("compare", "Compare with", {"nothing": "Nothing"} | options)
     with columns[3]:
-        special = url.switch("map", "Map", {"raw": "Raw map", "special": "What is special here"}) == "special"
+        kinds = {"raw": "Raw map"} | ({"special": "What is special here"} if len(maps.paradigms) > 1 else {})
+        special = url.switch("map", "Map", kinds) == "special"
+    downloads.about(study, topic, "special" * special, f"and-{other}" * (other != "nothing"))
 
     what = ", beyond what the other paradigms do" * special
     text.lead(f"Each cell is an attention head: the deeper the orange, the more “{title(topic)}” relies on it{what}.")

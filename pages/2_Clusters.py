@@ -4,8 +4,9 @@ import streamlit as st
 
 from headscope.core.analysis.scaling import DEFAULT_SCALING, SCALING_TITLES
 from headscope.core.pipelines import clustering
-from headscope.pages.widgets import cluster_checks, clusters, frame, text, url
+from headscope.pages.widgets import cluster_checks, clusters, downloads, frame, text, url
 
+FEWEST_TO_TRUST = 6
 VIEWS = {
     "map": ("Map", clusters.overview),
     "inspect": ("Inspect a cluster", clusters.inspect),
@@ -26,9 +27,15 @@ with frame.page("Clusters"):
     default = clustering.group(study, None, scaling)
     with columns[1]:
         k = url.number(st.slider, "k", "Number of clusters, k", range(1, len(default.paradigms) + 1), default.k)
+    downloads.about(study, scaling, f"k{k}")
     view = url.switch("view", "Show", {name: label for name, (label, _) in VIEWS.items()})
     if len(default.paradigms) < 2 and view != "paper":
         text.notice("This study has one paradigm, and clusters need at least two. Its map is on the Heads page.")
     else:
+        if len(default.paradigms) < FEWEST_TO_TRUST:
+            text.notice(
+                "Scaling removes what the paradigms share, so with this few they look unlike however alike their "
+                "maps are. Compare them on the Heads page."
+            )
         VIEWS[view][1](clustering.group(study, k, scaling))
     frame.caveats(study, list(default.paradigms))

@@ -4,17 +4,17 @@ import streamlit as st
 
 from headscope.core.data.suites import SUITES
 from headscope.core.pipelines import results
-from headscope.core.pipelines.questions import Model, Score
-from headscope.pages.widgets import frame, grid, text, url
+from headscope.core.pipelines.questions import Score
+from headscope.pages.widgets import downloads, frame, grid, pruning, text, url
 from headscope.pages.widgets.live import Live
 from headscope.pages.widgets.own_pair import own_pair
-from headscope.pages.widgets.pruning import Results, usable_suite
+from headscope.pages.widgets.readout import readout
 
 VIEWS = {
-    "sentences": "Sentences",
-    "others": "Who else is hurt",
-    "pair": "Your own pair",
-    "curve": "Top heads against random",
+    "sentences": ("Sentences", pruning.sentences),
+    "others": ("Who else is hurt", pruning.others),
+    "pair": ("Your own pair", own_pair),
+    "curve": ("Top heads against random", pruning.curves),
 }
 
 with frame.page("Pruning"):
@@ -26,8 +26,7 @@ with frame.page("Pruning"):
             with st.container(width=130):
                 study = frame.pick_study()
             maps = results.maps(study)
-            options = frame.topics(maps, phenomena=False)
-            paradigm = url.select("paradigm", "Paradigm", options, frame.FIRST_PARADIGM, resets=("good", "bad"))
+            paradigm = frame.pick_paradigm(maps)
         mask = grid.current(study.grid)
         grid.head_grid(maps.mean([paradigm]), mask)
         grid.presets(study, paradigm, mask)
@@ -39,24 +38,17 @@ with frame.page("Pruning"):
             live_band = url.toggle("band", "Score as many random heads live")
         frame.caveats(study, [paradigm])
 
-    with outcome:
-        if suite := usable_suite(live, study, paradigm, wanted):
-            if suite != wanted:
-                text.notice(
-                    f"{SUITES[wanted].title} could not be fetched, so this page uses the model-written starter suite."
-                )
-            shown = Results(live, Score(study, suite, paradigm, mask, off))
-            shown.readout(live_band)
-            if suite == study.settings.suite and not results.is_split(study, paradigm):
-                text.caption(
-                    "These few pairs also made the map, which flatters its presets. The recorded curve is cross-fitted."
-                )
-            view = url.switch("view", "Show", VIEWS)
-            with frame.readable_errors():
-                if view == "pair":
-                    own_pair(live, shown.score)
-                else:
-                    {"sentences": shown.sentences, "others": shown.others, "curve": shown.curves}[view]()
+    downloads.about(study, paradigm)
+    with outcome, st.container(key="outcome"):
+        with st.container():
+            suite = pruning.usable_suite(study, paradigm, wanted)
+        score = Score(study, suite, paradigm, mask, off)
+        readout(live, score, live_band)
+        if suite == study.settings.suite and not results.is_split(study, paradigm):
+            text.caption("These few pairs also made the map, which flatters presets. The stored curve is cross-fitted.")
+        view = url.switch("view", "Show", {name: label for name, (label, _) in VIEWS.items()})
+        with st.container(), frame.readable_errors():
+            VIEWS[view][1](live, score)
     live.finish()
-    if suite != wanted or live.error(Model(study)):
-        outcome.button("Try the download again", on_click=live.worker.forget_errors)
+    if suite != wanted or live.error():
+        outcome.button("Try again", on_click=pruning.try_again, args=(live,))

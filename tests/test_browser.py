@@ -139,7 +139,7 @@ def test_a_figure_downloads_with_its_data(tabs, offline):
 
 def test_a_cluster_opens_in_pruning_with_its_heads_off(tabs, offline):
     page = tabs(f"{offline}/Clusters?view=inspect&cluster=2")
-    named = re.findall(r"\d+\.\d+", page.get_by_text("Ringed:").inner_text())
+    named = re.findall(r"\d+\.\d+", page.get_by_text("Diamonds mark").inner_text())
     page.get_by_role("link", name="Switch these heads off").click()
     expect(page.locator(".head[aria-pressed=true]")).to_have_count(len(named))
     expect(cell(page, named[0])).to_have_attribute("aria-pressed", "true")
@@ -156,7 +156,7 @@ def test_with_no_model_presets_show_recorded_results(tabs, offline):
 def test_with_no_blimp_pruning_uses_starter_and_says_so(tabs, real_bert, tmp_path):
     with driver.server(environment(tmp_path, without=["HEADSCOPE_DATA"])) as address:
         page = tabs(f"{address}/Pruning?off=8.8")
-        expect(page.get_by_text("BLiMP could not be fetched")).to_be_visible()
+        expect(page.get_by_text("BLiMP is not available")).to_be_visible()
         expect(page.get_by_text("Live, on the starter suite")).to_be_visible()
         expect_result(page, core.prune("bert", heads="8.8", paradigms=[PARADIGM], suite="starter").iloc[0])
 

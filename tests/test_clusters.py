@@ -89,7 +89,24 @@ def test_alignment_is_not_greedy_and_numbers_new_clusters_afresh():
 
 
 def test_a_cluster_is_named_for_its_phenomena():
-    assert [clusters.cluster_name(list(each)) for each in ("AAAB", "AABB", "AABCD")] == ["A", "A + B", "Mixed: A + B"]
+    names = [str(clusters.name_cluster(list(each))) for each in ("A", "AAAB", "AABB", "AABCD")]
+    assert names == ["A", "A", "A + B", "Mixed: A + B"]
+
+
+@pytest.mark.parametrize(("members", "name"), [("BBBAA", "A + B"), ("BBBBA", "A + B"), ("BB", "B"), ("ABCC", "C + A")])
+def test_a_name_stays_while_it_is_true(members, name):
+    assert str(clusters.name_cluster(list(members), clusters.name_cluster(list("AABB")))) == name
+
+
+def test_a_mark_needs_more_than_chance():
+    labels = np.repeat(np.arange(5), 6)
+    points = np.eye(5)[labels]
+    for measure in (lambda groups: clusters.match(groups, labels), lambda groups: clusters.likeness(groups, points)):
+        assert measure(labels == 2) == 1
+        assert clusters.beyond_chance(labels == 2, measure)
+        assert not clusters.beyond_chance(np.arange(30) % 6 == 0, measure)
+        assert not clusters.beyond_chance(np.ones(30, bool), measure)
+        assert not clusters.beyond_chance(np.arange(30) == 0, measure)
 
 
 @pytest.mark.parametrize("name", scaling.SCALINGS)
@@ -164,7 +181,6 @@ def test_the_sound_test_rejects_at_its_nominal_rate_and_the_papers_does_not(name
         np.concatenate([table["p"].dropna() for table in tables])
         for tables in zip(*(p_values(seed, name) for seed in range(150)), strict=True)
     )
-    print(len(sound), (sound <= 0.05).mean(), (sound <= 0.5).mean(), (paper <= 0.05).mean())
     assert (sound <= 0.05).mean() == pytest.approx(0.05, abs=0.025)
     assert (paper <= 0.05).mean() > 0.2
 

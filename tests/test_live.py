@@ -1,5 +1,6 @@
 """The worker's queue, with questions that the test holds and releases."""
 
+import shutil
 import threading
 from dataclasses import dataclass, field
 
@@ -9,6 +10,8 @@ import pytest
 from headscope import core
 from headscope.core.pipelines import live
 from headscope.core.pipelines.questions import Score
+
+from . import tiny
 
 
 @dataclass(frozen=True)
@@ -105,3 +108,10 @@ def test_eight_visitors_each_get_the_answer_they_would_get_alone(worker, study, 
         alone = core.prune(study, heads=study.grid.names(score.mask), paradigms=["wh_island"], sentences=True)
         np.testing.assert_array_equal(margins, alone["margin_after"])
     assert len(worker.lab._loaded) == 1
+
+
+def test_a_study_made_again_under_its_name_gets_none_of_the_old_answers(study, tiny_model):
+    old = Score(study, "toy", "wh_island", (), "zero")
+    assert old == Score(study, "toy", "wh_island", (), "zero")
+    shutil.rmtree(study.folder)
+    assert old != Score(tiny.attribute("tiny", tiny_model, seed=1), "toy", "wh_island", (), "zero")

@@ -21,6 +21,11 @@ def test_what_is_special_leaves_out_the_heads_that_top_every_list():
     assert maps.reliance(20)["paradigm"].tolist() == ["a", "c", "b"]
 
 
+def test_the_error_of_a_difference_leaves_out_what_both_sides_share():
+    maps = Maps(GRID, {"a": "x", "b": "x"}, np.ones((2, 24)), np.array([[0.3], [0.4]]) * np.ones(24))
+    np.testing.assert_allclose(maps.combined(maps.weights(["a", "b"]) - maps.weights(["a"])).se, 0.25)
+
+
 def test_a_head_holds_only_if_both_runs_clearly_rank_it_high():
     se = np.where(np.arange(24) == 4, 99.0, 0.1)
     one = HeadMap(GRID, 24.0 - np.arange(24), se)

@@ -68,7 +68,7 @@ def test_studies_of_a_few_paradigms_get_a_view_or_a_message(study, size):
     for view in CLUSTER_VIEWS:
         app = visit("Clusters", study="few", view=view, k=size)
         assert charts(app) or "clusters need at least two" in words(app) or "No cluster can be tested" in words(app)
-    assert charts(visit("Heads", study="few", map="special")) == 2
+    assert len(visit("Heads", study="few", map="special").toast) == (size == 1)
 
 
 def test_a_stale_link_falls_back_with_a_note():

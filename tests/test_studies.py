@@ -171,6 +171,24 @@ def test_a_mistake_gets_a_clear_message_and_writes_nothing(study, no_blimp, cli,
     assert [path.name for path in study.folder.parent.iterdir()] == ["tiny"]
 
 
+def test_a_bundled_study_is_never_written_to(real_bert, home):
+    with pytest.raises(core.HeadscopeError, match="is bundled"):
+        core.attribute("bert-seed2", seed=2, cross_pruning=True)
+
+
+def test_a_file_that_a_reader_holds_for_a_moment_is_still_replaced(tmp_path, monkeypatch):
+    replace, refusals = Path.replace, [PermissionError()] * 2
+
+    def busy(draft, target):
+        if refusals:
+            raise refusals.pop()
+        replace(draft, target)
+
+    monkeypatch.setattr(Path, "replace", busy)
+    files.write_atomically(tmp_path / "file", b"new")
+    assert (tmp_path / "file").read_bytes() == b"new"
+
+
 def test_an_unsupported_architecture_is_named(home, toy_suite, tiny_model, tmp_path):
     folder = shutil.copytree(tiny_model, tmp_path / "other")
     (folder / "config.json").write_text('{"model_type": "t5"}')

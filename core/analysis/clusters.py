@@ -1,14 +1,15 @@
 """Clusterings of paradigms, and how two of them compare."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import compress
 
 import numpy as np
 import pandas as pd
 
-from ..arrays import Floats, Ints
+from ..arrays import Bools, Floats, Ints
 from ..errors import HeadscopeError
 from ..seeds import generator
 from .kmeans import kmeans, silhouette, squared_distances
@@ -17,6 +18,8 @@ RUNS = 100
 DEFAULT_K = 10
 SAME_GROUP = 0.5
 """Two groups count as the same when they share at least this part of their joint members (Jaccard's index)."""
+SAME_WORDS = 0.1
+"""Words explain a group only if its members' word counts have at least this mean cosine."""
 
 
 @dataclass(frozen=True)
@@ -51,9 +54,8 @@ class Clusterings:
     def at(self, k: int) -> Clustering:
         if not 1 <= k <= len(self.points):
             raise HeadscopeError(f"k must be from 1 to {len(self.points)}, the number of paradigms; it is {k}.")
-        # Numbers are handed on from the default k outward, so they do not depend on which k was asked for first.
         previous = None
-        for step in range(self.default_k, k + 1) if k >= self.default_k else range(self.default_k, k - 1, -1):
+        for step in self._path(k):
             if step not in self._found:
                 reruns, inertias = kmeans(self.points, step, RUNS, generator("k-means", step))
                 best = reruns[inertias.argmin()]
@@ -61,6 +63,18 @@ class Clusterings:
                 self._found[step] = Clustering(labels, float(inertias.min()), reruns)
             previous = self._found[step].labels
         return self._found[k]
+
+    def _path(self, k: int) -> range:
+        """Numbers and names are handed on from the default k outward, whichever k is asked for first."""
+        return range(self.default_k, k + 1) if k >= self.default_k else range(self.default_k, k - 1, -1)
+
+    def names(self, k: int, phenomena: Sequence[str]) -> dict[int, str]:
+        self.at(k)
+        names: dict[int, Name] = {}
+        for found in (self._found[step] for step in self._path(k)):
+            members = {cluster: list(compress(phenomena, found.labels == cluster)) for cluster in found.ids}
+            names = {cluster: name_cluster(each, names.get(cluster)) for cluster, each in members.items()}
+        return {cluster: str(name) for cluster, name in names.items()}
 
     def elbow(self, most: int) -> pd.DataFrame:
         ks = range(1, min(most, len(self.points)) + 1)
@@ -100,19 +114,50 @@ def random_runs(points: int, k: int) -> Ints:
     return generator("random clusters", k).integers(k, size=(RUNS, points))
 
 
-def best_match(members: np.typing.NDArray[np.bool_], labels: Ints) -> float:
-    """Jaccard's index of a group with the cluster that is most like it."""
-    clusters = np.unique(labels)[:, None] == labels
-    return float(((clusters & members).sum(1) / (clusters | members).sum(1)).max())
+def match(groups: Bools, labels: Ints) -> Floats:
+    """Jaccard's index of each group (a row of members) with the cluster that is most like it."""
+    clusters = (np.unique(labels)[:, None] == labels).astype(float)
+    shared = groups @ clusters.T
+    return np.asarray((shared / (groups.sum(-1, keepdims=True) + clusters.sum(1) - shared)).max(-1))
 
 
-def cluster_name(phenomena: Sequence[str]) -> str:
-    """A name from the members' phenomena."""
-    counts = Counter(phenomena).most_common(2)
-    if counts[0][1] >= 0.75 * len(phenomena):
-        return counts[0][0]
-    both = " + ".join(name for name, _ in counts)
-    return both if sum(count for _, count in counts) >= 0.75 * len(phenomena) else f"Mixed: {both}"
+def likeness(groups: Bools, points: Floats) -> Floats:
+    """The mean inner product of each group's members with one another; 0 for a group of one."""
+    size = groups.sum(-1)
+    total = ((groups @ points) ** 2).sum(-1) - groups @ (points**2).sum(1)
+    return np.asarray(total / np.maximum(size * (size - 1), 1))
+
+
+def beyond_chance(members: Bools, measure: Callable[[Bools], Floats]) -> bool:
+    """Whether a group measures higher than 19 in 20 random groups of its size."""
+    others = generator("random groups").permuted(np.tile(members, (400, 1)), axis=1)
+    return bool(measure(members) > np.quantile(measure(others), 0.95) + 1e-6)
+
+
+@dataclass(frozen=True)
+class Name:
+    """One or two phenomena. A name is mixed if they are under three quarters of the cluster."""
+
+    phenomena: tuple[str, ...]
+    mixed: bool
+
+    def __str__(self) -> str:
+        return "Mixed: " * self.mixed + " + ".join(self.phenomena)
+
+    def fits(self, members: Sequence[str]) -> bool:
+        counts = [members.count(name) for name in self.phenomena]
+        return min(counts) > 0 and (sum(counts) < 0.75 * len(members)) == self.mixed
+
+
+def name_cluster(phenomena: Sequence[str], previous: Name | None = None) -> Name:
+    """A name from the members' phenomena. The previous one stays for as long as it is as true as any."""
+    counts = Counter(phenomena)
+    first, *second = (name for name, _ in counts.most_common(2))
+    candidates = [Name((first,), False), Name((first, *second), False), Name((first, *second), True)]
+    best = next(name for name in candidates if name.fits(phenomena))
+    if previous and previous.fits(phenomena) and previous.mixed == best.mixed and first in previous.phenomena:
+        return previous
+    return best
 
 
 def dendrogram(points: Floats) -> tuple[Ints, Floats, Floats]:

@@ -36,10 +36,6 @@ class HeadMap:
     def bottom(self, n: int) -> Mask:
         return as_mask(self.ranking[::-1][:n])
 
-    def minus(self, other: "HeadMap", times: float = 1.0) -> "HeadMap":
-        """The difference. Where the two maps share paradigms, its errors are too wide, never too narrow."""
-        return HeadMap(self.grid, self.values - times * other.values, np.hypot(self.se, times * other.se))
-
     def frame(self) -> pd.DataFrame:
         layer, head = np.divmod(np.arange(self.grid.size), self.grid.heads)
         return pd.DataFrame({"layer": layer, "head": head, "value": self.values, "se": self.se})
@@ -66,19 +62,25 @@ class Maps:
         rows = [self.paradigms.index(name) for name in paradigms]
         return Maps(self.grid, {name: self.phenomena[name] for name in paradigms}, self.values[rows], self.se[rows])
 
-    def mean(self, paradigms: Sequence[str]) -> HeadMap:
-        chosen = self.only(paradigms)
-        return HeadMap(self.grid, chosen.values.mean(0), np.sqrt((chosen.se**2).sum(0)) / len(paradigms))
+    def weights(self, paradigms: Sequence[str], special: bool = False) -> Floats:
+        """Each paradigm's weight in the mean map of some.
 
-    def special(self, paradigms: Sequence[str], own: HeadMap | None = None) -> HeadMap:
-        """Their mean map (or `own`) less the mean map of all the others, scaled by least squares to fit it."""
-        own = own or self.mean(paradigms)
-        others = [name for name in self.phenomena if name not in paradigms]
-        if not others:
-            return own
-        common = self.mean(others)
-        fit = float(own.values @ common.values) / (float(common.values @ common.values) or 1.0)
-        return own.minus(common, max(fit, 0.0))
+        With `special`, the mean map of all the others is taken away, scaled by least squares to fit.
+        """
+        inside = np.isin(self.paradigms, paradigms)
+        own, others = inside / inside.sum(), ~inside / max((~inside).sum(), 1)
+        common = others @ self.values
+        fit = float(own @ self.values @ common) / (float(common @ common) or 1.0)
+        return np.asarray(own - special * max(fit, 0.0) * others)
+
+    def combined(self, weights: Floats) -> HeadMap:
+        return HeadMap(self.grid, weights @ self.values, np.sqrt(weights**2 @ self.se**2))
+
+    def mean(self, paradigms: Sequence[str]) -> HeadMap:
+        return self.combined(self.weights(paradigms))
+
+    def special(self, paradigms: Sequence[str]) -> HeadMap:
+        return self.combined(self.weights(paradigms, special=True))
 
     def reliance(self, head: int) -> pd.DataFrame:
         """One head's value, and its rank among the heads, in each paradigm; the most reliant first."""

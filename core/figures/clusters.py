@@ -141,11 +141,12 @@ def flows(rows: pd.DataFrame, studies: Sequence[str]) -> go.Figure:
     """How the members of one study's clusters (left) spread over another's (right)."""
     left = dict(sorted(zip(rows["cluster"], rows["name"], strict=True)))
     right = dict(sorted(zip(rows["other_cluster"], rows["other_name"], strict=True)))
+    matches = dict(zip(rows["other_cluster"], rows["other_matches"], strict=True))
     links = rows.groupby(["cluster", "other_cluster"])["paradigm"].agg(list).reset_index()
     diagram = go.Sankey(
         node={
             "label": [f"{cluster} · {style.text(name)}" for side in (left, right) for cluster, name in side.items()],
-            "color": [style.cluster_colour(cluster) for cluster in [*left, *right]],
+            "color": [style.cluster_colour(cluster) for cluster in [*left, *map(matches.__getitem__, right)]],
             "line": {"width": 0},
             "pad": 10,
             "hovertemplate": "%{label}: %{value:d} paradigms<extra></extra>",

@@ -17,6 +17,7 @@ def heatmap(
     *,
     limit: float | None = None,
     marked: Mask = (),
+    symbol: str = "circle",
     chosen: int | None = None,
     label: str = "Value",
     height: int = 440,
@@ -60,7 +61,7 @@ def heatmap(
         ),
     ]
     for colour, width in (("#111", 4), ("white", 1.5)):
-        ring = {"size": 12, "color": "rgba(0,0,0,0)", "line": {"color": colour, "width": width}}
+        ring = {"size": 12, "symbol": symbol, "color": "rgba(0,0,0,0)", "line": {"color": colour, "width": width}}
         x, y = cells["head"][list(marked)], cells["layer"][list(marked)]
         traces.append(go.Scatter(x=x, y=y, mode="markers", marker=ring, hoverinfo="skip", unselected=steady))
     shapes = []

@@ -52,13 +52,15 @@ class Checkpoint:
         return total.hexdigest()
 
 
-def find(name: str, progress: Callable[[int, int], None] | None = None) -> Checkpoint:
+def find(name: str, progress: Callable[[int, int], None] | None = None, revision: str | None = None) -> Checkpoint:
     """A local folder or a hub model. A model that was downloaded before is used with no network call.
 
     `progress` is told the bytes downloaded and their total, in place of the hub's own progress bar.
     """
     folder = Path(name).expanduser()
-    checkpoint = Checkpoint(str(folder.resolve()), folder, None) if folder.is_dir() else _from_hub(name, progress)
+    checkpoint = (
+        Checkpoint(str(folder.resolve()), folder, None) if folder.is_dir() else _from_hub(name, revision, progress)
+    )
     if not _weights(checkpoint.folder):
         raise HeadscopeError(
             f"{name} has no model.safetensors. Pickled weights (.bin, .pt) can run code and are not loaded; "
@@ -71,7 +73,7 @@ def _weights(folder: Path) -> list[Path]:
     return sorted(folder.glob("model*.safetensors"))
 
 
-def _from_hub(name: str, progress: Callable[[int, int], None] | None) -> Checkpoint:
+def _from_hub(name: str, revision: str | None, progress: Callable[[int, int], None] | None) -> Checkpoint:
     from huggingface_hub import errors, snapshot_download
     from tqdm import tqdm
 
@@ -86,6 +88,7 @@ def _from_hub(name: str, progress: Callable[[int, int], None] | None) -> Checkpo
     def fetch(offline: bool) -> Checkpoint:
         folder = snapshot_download(
             name,
+            revision=revision,
             allow_patterns=_WANTED,
             ignore_patterns="*/*",
             local_files_only=offline,

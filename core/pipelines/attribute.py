@@ -36,20 +36,20 @@ T = TypeVar("T")
 
 def run(study: Study, manifest: Manifest, *, progress: bool = True) -> Study:
     """Do whatever of the planned study is not yet in its folder."""
-    if study.exists and _is_done(study, manifest):
+    if study.exists and is_done(study, manifest):
         return study
     job = Job(study, manifest, progress)
     with study.locked():
         if not study.exists:
             study.save(manifest)
-        if not _is_done(study, manifest):
+        if not is_done(study, manifest):
             cross_pruning = manifest.cross_pruning or study.manifest.cross_pruning
             study.save(replace(study.manifest, cross_pruning=cross_pruning, complete=False))
             job.finish()
     return study
 
 
-def _is_done(study: Study, wanted: Manifest) -> bool:
+def is_done(study: Study, wanted: Manifest) -> bool:
     if differences := study.settings.differences(wanted.settings):
         raise HeadscopeError(
             f"The name {study.name!r} is taken by a study with other settings ({', '.join(differences)}). "

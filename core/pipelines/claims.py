@@ -92,7 +92,9 @@ def _top_heads(*models: Grouping) -> Claim:
 
 
 def _shared_clusters(bert: Grouping, roberta: Grouping, groups: dict[str, Bools]) -> Claim:
-    matches = {name: [clusters.best_match(group, g.labels) for g in (bert, roberta)] for name, group in groups.items()}
+    matches = {
+        name: [float(clusters.match(group, g.labels)) for g in (bert, roberta)] for name, group in groups.items()
+    }
     found = sum(min(pair) >= clusters.SAME_GROUP for pair in matches.values())
     return Claim(
         "At k = 10, six clusters appear in both BERT and RoBERTa",

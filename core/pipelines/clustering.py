@@ -1,7 +1,8 @@
 """Clusters of a study's paradigms, with their controls and tests."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cached_property, lru_cache
+from functools import cached_property, lru_cache, partial
 
 import numpy as np
 import pandas as pd
@@ -66,10 +67,7 @@ class Grouping:
 
     @cached_property
     def names(self) -> dict[int, str]:
-        return {
-            cluster: clusters.cluster_name([title(self.maps.phenomena[name]) for name in self.members(cluster)])
-            for cluster in self.groups
-        }
+        return self.clusterings.names(self.k, [title(name) for name in self.maps.phenomena.values()])
 
     def table(self) -> pd.DataFrame:
         return pd.DataFrame(
@@ -98,26 +96,28 @@ class Grouping:
         """The same paradigms and settings, clustered by another study's values."""
         return Grouping(other, results.maps(other), self.paradigms, self.scaling, self.k)
 
-    def by_words(self) -> Clustering | None:
-        """The control: the same number of clusters from word counts alone."""
+    def by_words(self) -> Clusterings | None:
+        """The control: clusters from word counts alone."""
         if not self.study.has("words") or self.paradigms != tuple(self.study.settings.paradigms):
             return None
-        return _word_clusterings(self.study, self.study.version("words.parquet")).at(self.k)
+        return _word_clusterings(self.study, self.study.version("words.parquet"))
 
     def overview(self) -> pd.DataFrame:
-        """A row for each cluster. `retrained` and `words` are its best match in a sibling run and the control."""
-        sibling = results.sibling(self.study)
-        others = {"retrained": self.in_study(sibling).clustering if sibling else None, "words": self.by_words()}
-        return pd.DataFrame(
-            {
-                "cluster": cluster,
-                "name": self.names[cluster],
-                "paradigms": members.sum(),
-                "firmness": self.clustering.firmness[members].mean(),
-            }
-            | {name: clusters.best_match(members, other.labels) for name, other in others.items() if other}
-            for cluster, members in self.groups.items()
-        )
+        """A row for each cluster: how firm it is, whether a sibling run has it too, and whether words explain it."""
+        groups = np.array(list(self.groups.values()))
+        table = pd.DataFrame({"cluster": list(self.groups), "name": list(self.names.values())})
+        table = table.assign(paradigms=groups.sum(1), firmness=groups @ self.clustering.firmness / groups.sum(1))
+
+        def add(column: str, mark: str, measure: Callable[[Bools], Floats], least: float) -> None:
+            table[column] = measure(groups)
+            table[mark] = (table[column] >= least) & np.array([clusters.beyond_chance(row, measure) for row in groups])
+
+        if sibling := results.sibling(self.study):
+            labels = self.in_study(sibling).labels
+            add("retrained_overlap", "survives", partial(clusters.match, labels=labels), clusters.SAME_GROUP)
+        if words := self.by_words():
+            add("word_likeness", "words_explain", partial(clusters.likeness, points=words.points), clusters.SAME_WORDS)
+        return table
 
     def deltas(self) -> Floats:
         """`[mask from, paradigm]`: the stored cross-pruning table."""
@@ -151,14 +151,15 @@ def group(study: Study, k: int | None = None, scaling: str = DEFAULT_SCALING, am
 
 
 def flows(one: Grouping, other: Grouping) -> pd.DataFrame:
-    """Each paradigm's cluster on both sides. The second side's clusters are numbered after their match in the first."""
+    """Each paradigm's cluster on both sides. `other_matches` numbers the second side's after the first's."""
     return pd.DataFrame(
         {
             "paradigm": one.paradigms,
             "cluster": one.labels,
             "name": [one.names[label] for label in one.labels],
-            "other_cluster": clusters.align(other.labels, one.labels),
+            "other_cluster": other.labels,
             "other_name": [other.names[label] for label in other.labels],
+            "other_matches": clusters.align(other.labels, one.labels),
         }
     )
 
@@ -168,7 +169,7 @@ def purities(*groupings: Grouping) -> pd.DataFrame:
     first = groupings[0]
     runs = {each.study.name: each.clustering.reruns for each in groupings}
     if words := first.by_words():
-        runs["words alone"] = words.reruns
+        runs["words alone"] = words.at(first.k).reruns
     runs["random clusters"] = clusters.random_runs(len(first.paradigms), first.k)
     references = {each.study.name: each.labels for each in groupings} | {"the phenomena": first.phenomena}
     rows = [

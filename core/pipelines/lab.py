@@ -28,6 +28,7 @@ if TYPE_CHECKING:
     from ..models.network import Memo
 
 MEANS = "means.safetensors"
+_ADAPTER = f"adapter/{checkpoints.ADAPTER_WEIGHTS}"
 WAYS_OFF = ("zero", "mean")
 ALGORITHM = 1
 """Part of every answer's key. Raise it when a change to the model code moves a margin."""
@@ -42,12 +43,15 @@ Report = Callable[[str, float], None]
 
 def checkpoint_of(study: Study, progress: Callable[[int, int], None] | None = None) -> checkpoints.Checkpoint:
     """The study's model, if its weights are those that the study was made with."""
-    checkpoint = checkpoints.find(study.settings.model, progress)
-    if checkpoint.weights_hash != study.settings.weights_sha256:
-        revision = f", revision {study.manifest.revision}" if study.manifest.revision else ""
+    settings, revision = study.settings, study.manifest.revision
+    checkpoint = checkpoints.find(settings.model, progress)
+    # Some mirrors serve only a model's main branch, so the stored revision is asked for only once that has moved on.
+    if checkpoint.weights_hash != settings.weights_sha256 and revision != checkpoint.revision:
+        checkpoint = checkpoints.find(settings.model, progress, revision)
+    if checkpoint.weights_hash != settings.weights_sha256:
         raise HeadscopeError(
-            f"The weights in {checkpoint.folder} are not those that the study {study.name!r} was made with "
-            f"({study.settings.model}{revision}). Restore them, or make a new study."
+            f"The weights in {checkpoint.folder} are not those that the study {study.name!r} was made with. "
+            "Restore them, or make a new study."
         )
     return checkpoint
 
@@ -66,11 +70,15 @@ def fill_of(study: Study, off: str) -> Floats | None:
         raise study.damaged(MEANS) from error
 
 
+def stamp(study: Study) -> object:
+    """Changes when a study is made again under the same name, or gains a part that live work reads."""
+    return study.version(_ADAPTER), study.version(MEANS)
+
+
 def _judge_key(study: Study) -> str:
-    file = f"adapter/{checkpoints.ADAPTER_WEIGHTS}"
-    if not study.version(file):
+    if not study.version(_ADAPTER):
         raise HeadscopeError(f"The study {study.name!r} has not finished training. Resume it, or wait.")
-    return digest(study.settings.weights_sha256, _file_hash(study.folder / file, study.version(file)))
+    return digest(study.settings.weights_sha256, _file_hash(study.folder / _ADAPTER, study.version(_ADAPTER)))
 
 
 @lru_cache(maxsize=64)
@@ -94,9 +102,6 @@ class Lab:
         from ..models.hardware import detect
 
         return detect()
-
-    def is_loaded(self, study: Study) -> bool:
-        return _judge_key(study) in self._loaded
 
     def judge(self, study: Study) -> Classifier:
         return self._load(study)[0]

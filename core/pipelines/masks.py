@@ -2,9 +2,10 @@
 
 import numpy as np
 
+from ..analysis.maps import Maps
 from ..arrays import Bools
 from ..data.task import Paradigm, folds
-from ..errors import unknown
+from ..errors import HeadscopeError, unknown
 from ..heads import Grid, Mask, as_mask
 from ..seeds import generator
 from ..store.study import Study
@@ -25,23 +26,25 @@ def choose(study: Study, paradigm: str, rule: str, n: int, draw: int = 1) -> Mas
     if rule == "random":
         return random_mask(study.grid, paradigm, n, draw)
     results.require(study, paradigm)
-    maps = results.maps(study)
-    values = maps.special([paradigm]) if rule == "special" else maps.mean([paradigm])
-    return values.bottom(study.grid.count(n)) if rule == "bottom" else values.top(study.grid.count(n))
+    return _by_value(results.maps(study), paradigm, rule, n)
 
 
-def cross_fitted(study: Study, paradigm: Paradigm, rule: str, n: int) -> list[Mask]:
-    """For a paradigm too small to split: the mask for each half of its pairs, chosen by the other half."""
-    halves = results.half_maps(study, paradigm.name)[::-1]
-    if rule == "special":
-        halves = [results.maps(study).special([paradigm.name], half) for half in halves]
-    return [half.bottom(n) if rule == "bottom" else half.top(n) for half in halves]
+def _by_value(maps: Maps, paradigm: str, rule: str, n: int) -> Mask:
+    if rule == "special" and len(maps.paradigms) == 1:
+        raise HeadscopeError("This study has one paradigm, so no head can be special to it.")
+    values = maps.combined(maps.weights([paradigm], special=rule == "special"))
+    return (values.bottom if rule == "bottom" else values.top)(maps.grid.count(n))
 
 
 def for_own_pairs(study: Study, paradigm: Paradigm, rule: str, n: int, draw: int = 1) -> list[Mask]:
-    """The mask (or one for each half) to score the study's own paradigm with, never chosen by the pairs it meets."""
+    """The mask to score the study's own paradigm with, never chosen by the pairs that it meets.
+
+    A paradigm too small to split gets a mask for each half of its pairs, chosen by the other half.
+    """
     mask = choose(study, paradigm.name, rule, n, draw)
-    return [mask] if paradigm.is_split or rule == "random" else cross_fitted(study, paradigm, rule, n)
+    if paradigm.is_split or rule == "random":
+        return [mask]
+    return [_by_value(half, paradigm.name, rule, n) for half in reversed(results.half_maps(study))]
 
 
 def by_item(grid: Grid, masks: list[Mask], items: int) -> Bools:

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 import pandas as pd
@@ -30,6 +31,7 @@ class Pruned:
     before: Floats
     after: Floats
 
+    @cached_property
     def summary(self) -> pd.DataFrame:
         table = pruning.with_accuracy(pruning.outcomes(self.before, self.after))
         table = table.assign(paradigm=self.paradigm, suite=self.suite)

@@ -7,30 +7,24 @@ import pandas as pd
 from ..heads import Mask
 from ..store.study import Study
 from . import prune, results
-from .lab import Lab
+from .lab import Lab, stamp
 
 NOW, SOON, LATER = range(3)
 
 
 @dataclass(frozen=True)
-class Sentences:
-    """Fetch a paradigm's sentences, if they have to be downloaded."""
-
+class _AboutStudy:
     study: Study
-    suite: str
-    paradigm: str
-    priority: int = NOW
+    stamp: object = field(init=False)
 
-    def answer(self, lab: Lab) -> bool:
-        lab.report("Fetching the sentences", 0.02)
-        return bool(results.suite_of(self.study, self.suite).paradigm(self.paradigm))
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "stamp", stamp(self.study))
 
 
 @dataclass(frozen=True)
-class Model:
+class Model(_AboutStudy):
     """Load the study's model ahead of the first click."""
 
-    study: Study
     priority: int = SOON
 
     def answer(self, lab: Lab) -> bool:
@@ -38,8 +32,7 @@ class Model:
 
 
 @dataclass(frozen=True)
-class Score:
-    study: Study
+class Score(_AboutStudy):
     suite: str
     paradigm: str
     mask: Mask
@@ -54,8 +47,7 @@ class Score:
 
 
 @dataclass(frozen=True)
-class _AboutPair:
-    study: Study
+class _AboutPair(_AboutStudy):
     good: str
     bad: str
     mask: Mask

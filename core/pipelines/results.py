@@ -1,12 +1,14 @@
 """Reading a study. Nothing here loads a model."""
 
+from collections.abc import Hashable
+from dataclasses import replace
 from functools import lru_cache
 
 import numpy as np
 import pandas as pd
 
 from ..analysis import pruning
-from ..analysis.maps import HeadMap, Maps
+from ..analysis.maps import Maps
 from ..data.suites import Suite, open_suite
 from ..errors import HeadscopeError, unknown
 from ..store.study import Study, all_studies
@@ -33,10 +35,11 @@ def require(study: Study, paradigm: str) -> None:
         raise unknown(f"paradigm in the study {study.name!r}", paradigm, study.settings.paradigms, cure)
 
 
-def half_maps(study: Study, paradigm: str) -> list[HeadMap]:
-    """The paradigm's map from each half of its pairs, for cross-fitting."""
-    rows = study.table("values").query("paradigm == @paradigm")
-    return [HeadMap(study.grid, rows[f"half_{half}"].to_numpy(), rows["se"].to_numpy() * np.sqrt(2)) for half in (0, 1)]
+def half_maps(study: Study) -> list[Maps]:
+    """The maps from each half of the pairs, for cross-fitting."""
+    whole, table = maps(study), study.table("values")
+    halves = (table[f"half_{half}"].to_numpy(float)[: whole.values.size] for half in (0, 1))
+    return [replace(whole, values=half.reshape(whole.values.shape), se=whole.se * np.sqrt(2)) for half in halves]
 
 
 def is_split(study: Study, paradigm: str) -> bool:
@@ -83,6 +86,16 @@ def diagnostics(study: Study) -> pd.DataFrame:
 def curves(study: Study) -> pd.DataFrame:
     """Accuracy with the top heads off (draw 0), and with as many random ones (draws from 1)."""
     return pruning.with_accuracy(study.table("curves"))
+
+
+def recorded_curve(study: Study, paradigm: str) -> pd.DataFrame | None:
+    """One paradigm's rows of the curves, if it has them."""
+    return _curves_by_paradigm(study, study.version("curves.parquet")).get(paradigm)
+
+
+@lru_cache(maxsize=16)
+def _curves_by_paradigm(study: Study, version: object) -> dict[Hashable, pd.DataFrame]:
+    return dict(list(curves(study).groupby("paradigm"))) if version else {}
 
 
 def cross_pruning(study: Study) -> pd.DataFrame:

@@ -1,6 +1,8 @@
 """Writes that either happen whole or not at all."""
 
 import os
+import time
+from contextlib import suppress
 from pathlib import Path
 
 from ..errors import HeadscopeError
@@ -15,9 +17,19 @@ def write_atomically(path: Path, content: bytes) -> None:
             file.write(content)
             file.flush()
             os.fsync(file.fileno())
-        draft.replace(path)
+        _replace(draft, path)
     except OSError as error:
         draft.unlink(missing_ok=True)
         raise HeadscopeError(
             f"Could not write {path}: {error.strerror}. Finished work is kept; run the same command again to resume."
         ) from error
+
+
+def _replace(draft: Path, path: Path) -> None:
+    # Windows refuses while a reader, such as the dashboard, has the file open.
+    for _ in range(20):
+        with suppress(PermissionError):
+            draft.replace(path)
+            return
+        time.sleep(0.05)
+    draft.replace(path)

@@ -40,6 +40,10 @@ class Study:
         return self.folder / "adapter"
 
     @property
+    def bundled(self) -> bool:
+        return self.folder.parent == paths.BUNDLED
+
+    @property
     def exists(self) -> bool:
         return (self.folder / MANIFEST).is_file()
 
@@ -90,10 +94,9 @@ class Study:
     def table(self, table: str) -> pd.DataFrame:
         file = f"{table}.parquet"
         if not self.has(table):
-            flag = " with --cross-pruning" if table == "cross-pruning" else ""
-            raise HeadscopeError(
-                f"The study {self.name!r} has no {table} table yet. Run its `headscope attribute` command again{flag}."
-            )
+            flag = " with --cross-pruning" * (table == "cross-pruning")
+            cure = "Choose another study" if self.bundled else f"Run its `headscope attribute` command again{flag}"
+            raise HeadscopeError(f"The study {self.name!r} has no {table} table. {cure}.")
         try:
             return _table(self.folder / file, self.version(file)).copy()
         except (OSError, ValueError) as error:

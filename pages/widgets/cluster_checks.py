@@ -12,10 +12,11 @@ from headscope.core.analysis.scaling import SCALING_TITLES
 from headscope.core.figures import clusters as figures
 from headscope.core.pipelines import claims, clustering, results
 from headscope.core.pipelines.clustering import Grouping
+from headscope.core.store.study import open_study
 
 from . import downloads, frame, text, url
 from .clusters import label
-from .text import Html, signed
+from .text import signed
 
 ALPHA = 0.05
 
@@ -24,8 +25,10 @@ def _number(value: float, form: str, scale: float = 1) -> str:
     return "–" if pd.isna(value) else signed(scale * value, form).removeprefix("+")
 
 
-def _tag(words: str, good: bool) -> Html:
-    return Html(f"<span class='hs-tag {'hs-cool' if good else 'hs-warm'}'>{text.safe(words)}</span>")
+def _verdict(p: float) -> str:
+    if pd.isna(p):
+        return "too few paradigms"
+    return text.tag("shares heads", "cool") if p <= ALPHA else "cannot tell"
 
 
 def test(grouping: Grouping) -> None:
@@ -56,11 +59,7 @@ def test(grouping: Grouping) -> None:
                 label(row["cluster"], row["name"]),
                 _number(row["effect"], ".1f", 100),
                 _number(row["p_adjusted"], ".2g"),
-                "too few paradigms"
-                if pd.isna(row["p"])
-                else _tag("shares heads", True)
-                if row["p_adjusted"] <= ALPHA
-                else "cannot tell",
+                _verdict(row["p_adjusted"]),
                 _number(row["paper_inside"], ".1f", 100),
                 _number(row["paper_outside"], ".1f", 100),
                 _number(row["paper_t"], ".2f"),
@@ -93,7 +92,7 @@ def compare(grouping: Grouping) -> None:
         text.caption(f"Both are clustered on the paradigms that they share ({shared}), with k = {one.k}.")
     two = one.in_study(other)
     flows = clustering.flows(one, two)
-    kept = (flows["cluster"] == flows["other_cluster"]).sum()
+    kept = (flows["cluster"] == flows["other_matches"]).sum()
     text.lead(f"With the clusters matched as well as possible, {kept} of {shared} paradigms stay in theirs.")
     downloads.chart("flows", figures.flows(flows, [study.name, other.name]), flows)
     if study.settings.weights_sha256 == other.settings.weights_sha256:
@@ -124,13 +123,17 @@ def _purities(name: str, rows: pd.DataFrame, down: str, across: str, corner: str
 
 def paper(_: Grouping) -> None:
     found = claims.claims()
+    downloads.about(open_study("bert"), "and-roberta")
     text.caption(
         "Fekete and Bjerva's claims, beside the same figures from the bundled studies, with the paper's scaling and "
         "k = 10. The controls above do not apply here."
     )
     text.table(
         ["Claim", "The paper's figure", "This run", "Verdict", "Rule"],
-        [(each.claim, each.paper, each.here, _tag(each.verdict, each.holds), each.rule) for each in found],
+        [
+            (each.claim, each.paper, each.here, text.tag(each.verdict, "cool" if each.holds else "warm"), each.rule)
+            for each in found
+        ],
     )
     downloads.save("claims", pd.DataFrame(map(asdict, found)))
     st.subheader("How well the clusters follow the phenomena", anchor=False)

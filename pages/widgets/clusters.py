@@ -1,11 +1,9 @@
 """The views of the Clusters page that explore."""
 
-from typing import Any
-
 import pandas as pd
 import streamlit as st
 
-from headscope.core.analysis.clusters import RUNS, SAME_GROUP
+from headscope.core.analysis.clusters import RUNS
 from headscope.core.analysis.maps import TOP
 from headscope.core.data.catalogue import title
 from headscope.core.figures import clusters as figures
@@ -18,36 +16,40 @@ from . import downloads, frame, text, url
 from .text import Html
 
 ELBOW_REACH = 20
+CHECKS = [
+    ("retrained_overlap", "survives", "Overlap after retraining", text.tag("survives", "cool")),
+    ("word_likeness", "words_explain", "Likeness in words", text.tag("words may explain it", "warm")),
+]
 
 
 def label(cluster: int, name: str) -> Html:
     return text.swatch(cluster_colour(cluster), f"{cluster} · {name}")
 
 
-def _marks(row: dict[Any, Any]) -> list[Html]:
-    tags = {"retrained": ("hs-cool", "survives"), "words": ("hs-warm", "words explain it")}
-    return [
-        Html(f"{row[column]:.2f} " + f"<span class='hs-tag {look}'>{tag}</span>" * (row[column] >= SAME_GROUP))
-        for column, (look, tag) in tags.items()
-        if column in row
-    ]
-
-
 def _summary(grouping: Grouping, rows: pd.DataFrame) -> None:
-    names = {"retrained": "Overlap after retraining", "words": "Overlap with word clusters"}
+    checks = [check for check in CHECKS if check[0] in rows]
     text.table(
-        ["Cluster", "Paradigms", "Firmness", *(name for column, name in names.items() if column in rows)],
+        ["Cluster", "Paradigms", "Firmness", *(heading for _, _, heading, _ in checks)],
         [
-            (label(row["cluster"], row["name"]), row["paradigms"], f"{row['firmness']:.0%}", *_marks(row))
+            (
+                label(row["cluster"], row["name"]),
+                row["paradigms"],
+                f"{row['firmness']:.0%}",
+                *(Html(f"{row[column]:z.2f} " + tag * row[mark]) for column, mark, _, tag in checks),
+            )
             for row in rows.to_dict("records")
         ],
     )
     sibling = results.sibling(grouping.study)
+    overlap = (
+        f"Overlap: the members shared with the closest cluster under another training seed ({sibling.name}). "
+        if sibling
+        else ""
+    )
     text.caption(
-        f"Firmness: how often {RUNS} reruns of k-means keep the members together. Overlap: the share of members in "
-        "common with the closest cluster made "
-        + (f"with another training seed ({sibling.name}), or " if sibling else "")
-        + f"from the words alone (good minus bad word counts). From {SAME_GROUP} up it is marked."
+        f"Firmness: how often {RUNS} reruns of k-means keep the members together. {overlap}Likeness in words: whether "
+        "the same words tell the members' good sentences from their bad ones; if so, the cluster may be about those "
+        "words and not about grammar. A mark needs more than random groups of that size reach."
     )
 
 
@@ -71,6 +73,8 @@ def overview(grouping: Grouping) -> None:
 def inspect(grouping: Grouping) -> None:
     study, maps = grouping.study, grouping.maps
     options = {str(cluster): f"{cluster} · {name}" for cluster, name in grouping.names.items()}
+    if st.query_params.get("cluster") not in options:  # Moving k may have merged it away.
+        url.write("cluster", None)
     cluster = int(url.select("cluster", "Cluster", options, label_visibility="collapsed"))
     members = grouping.members(cluster)
     rows = grouping.table()[grouping.groups[cluster]]
@@ -90,14 +94,13 @@ def inspect(grouping: Grouping) -> None:
         _summary(grouping, grouping.overview().query("cluster == @cluster"))
     with right:
         mean = maps.mean(members)
-        telling = [head for head in special.ranking[:TOP] if special.clear[head] and special.values[head] > 0]
-        figure = heads.heatmap(mean, f"Mean map of cluster {cluster}", marked=tuple(telling), height=370)
+        apart = special.clear & (special.values > 0) & (grouping.k > 1)
+        telling = tuple(int(head) for head in special.ranking[:TOP] if apart[head])
+        figure = heads.heatmap(mean, f"Mean map of cluster {cluster}", marked=telling, symbol="diamond", height=370)
         downloads.chart("cluster-heads", figure, mean.frame().assign(special=special.values))
-        if telling and grouping.k > 1:
+        if telling:
             names = study.grid.names(telling)
-            text.caption(
-                f"Ringed: the heads that set it apart from the other paradigms, strongest first: {', '.join(names)}."
-            )
+            text.caption(f"Diamonds mark the heads that set it apart, strongest first: {', '.join(names)}.")
             firmest = members[int(rows["firmness"].argmax())]
             frame.link(
                 "Pruning",
@@ -108,7 +111,7 @@ def inspect(grouping: Grouping) -> None:
                 view="others",
             )
         else:
-            text.caption("No head sets this cluster apart from other paradigms; any rings mark its strongest heads.")
+            text.caption("No head sets this cluster apart from other paradigms.")
 
 
 def similarity(grouping: Grouping) -> None:

@@ -6,17 +6,19 @@ function download(href, filename) {
   Object.assign(document.createElement("a"), { href, download: filename }).click();
 }
 
-async function saveFigure(name, format) {
+async function saveFigure({ name, prefix, credit }, format) {
   const plot = document.querySelector(`.st-key-figure-${name} .js-plotly-plot`);
   if (!plot?.layout) return;
   const layout = { ...plot.layout, template: PRINT, font: PRINT.layout.font, paper_bgcolor: "white", plot_bgcolor: "white" };
-  const size = { width: plot.clientWidth, height: plot.clientHeight, scale: format === "png" ? 4 : 1 };
-  download(await window.Plotly.toImage({ data: plot.data, layout }, { format, ...size }), `headscope-${name}.${format}`);
+  layout.margin = { ...layout.margin, b: 80 };
+  layout.annotations = [{ text: credit, xref: "paper", yref: "paper", x: 1, y: 0, yshift: -78, xanchor: "right", yanchor: "bottom", showarrow: false, font: { size: 10 } }];
+  const size = { width: plot.clientWidth, height: plot.clientHeight + 30, scale: format === "png" ? 4 : 1 };
+  download(await window.Plotly.toImage({ data: plot.data, layout }, { format, ...size }), `${prefix}-${name}.${format}`);
 }
 
-function saveTable(name, csv) {
+function saveTable({ name, prefix, csv }) {
   const href = URL.createObjectURL(new Blob([csv], { type: "text/csv" }));
-  download(href, `headscope-${name}.csv`);
+  download(href, `${prefix}-${name}.csv`);
   setTimeout(() => URL.revokeObjectURL(href), 60000);
 }
 
@@ -28,6 +30,6 @@ export default function ({ data, parentElement }) {
     const button = row.appendChild(document.createElement("button"));
     button.textContent = format.toUpperCase();
     button.setAttribute("aria-label", `Save ${data.name} as ${button.textContent}`);
-    button.onclick = () => (format === "csv" ? saveTable(data.name, data.csv) : saveFigure(data.name, format));
+    button.onclick = () => (format === "csv" ? saveTable(data) : saveFigure(data, format));
   }
 }

@@ -32,6 +32,7 @@ def asset(name: str) -> str:
 def page(name: str) -> Iterator[None]:
     st.set_page_config(page_title=f"{name} · Headscope", page_icon="🔬", layout="wide")
     st.html(f"<style>{asset('page.css')}</style>")
+    url.catch_up(name)
     carried = {key: st.query_params[key] for key in ("study", "paradigm") if key in st.query_params}
     with st.container(horizontal=True, vertical_alignment="center", key="navigation"):
         st.html(f"<h1 class='hs-brand'>Headscope<span class='hs-hidden'>: {name}</span></h1>", width="content")
@@ -64,6 +65,14 @@ def studies() -> dict[str, Study]:
 def pick_study() -> Study:
     found = studies()
     return found[url.select("study", "Study", {name: name for name in found}, "bert", resets=("cluster", "other"))]
+
+
+def pick_paradigm(maps: Maps) -> str:
+    """A link from Heads may name a phenomenon, which stands for its first paradigm."""
+    linked = st.query_params.get("paradigm", "")
+    if linked not in maps.phenomena and maps.members(linked):
+        url.write("paradigm", maps.members(linked)[0])
+    return url.select("paradigm", "Paradigm", topics(maps, phenomena=False), FIRST_PARADIGM, resets=("good", "bad"))
 
 
 def topics(maps: Maps, *, phenomena: bool) -> dict[str, str]:

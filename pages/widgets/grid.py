@@ -7,7 +7,7 @@ from headscope.core.analysis.maps import HeadMap
 from headscope.core.errors import HeadscopeError
 from headscope.core.figures.style import diverging_colours
 from headscope.core.heads import Grid, Mask, as_mask
-from headscope.core.pipelines import masks
+from headscope.core.pipelines import masks, results
 from headscope.core.store.study import Study
 
 from . import text, url
@@ -30,7 +30,7 @@ def _change(grid: Grid, mask: Mask) -> None:
     before, after = st.query_params.get("off", ""), ",".join(grid.names(mask))
     if after != before:
         st.session_state["undo"] = [*st.session_state.get("undo", [])[-UNDO_STEPS:], before]
-        url.write("off", after)
+        url.write("off", after or None)
 
 
 def head_grid(values: HeadMap, mask: Mask) -> None:
@@ -57,12 +57,13 @@ def presets(study: Study, paradigm: str, mask: Mask) -> None:
     grid = study.grid
 
     def apply(rule: str) -> None:
-        st.session_state["draw"] = st.session_state.get("draw", 0) + (rule == "random")
-        _change(grid, masks.choose(study, paradigm, rule, st.session_state.get("url-n", n), st.session_state["draw"]))
+        # Random presets start past the stored draws, which they are compared with.
+        draw = st.session_state["draw"] = st.session_state.get("draw", masks.RANDOM_DRAWS) + (rule == "random")
+        _change(grid, masks.choose(study, paradigm, rule, st.session_state.get("url-n", n), draw))
 
     def undo() -> None:
         if st.session_state["undo"]:
-            url.write("off", st.session_state["undo"].pop())
+            url.write("off", st.session_state["undo"].pop() or None)
 
     def typed() -> None:
         try:
@@ -70,13 +71,21 @@ def presets(study: Study, paradigm: str, mask: Mask) -> None:
         except HeadscopeError as error:
             st.session_state["mistyped"] = str(error)
 
+    alone = len(results.maps(study).paradigms) == 1
     counts = range(1, grid.size + 1)
     with st.container(horizontal=True, gap="xsmall", vertical_alignment="center"):
         n = url.number(
             st.number_input, "n", "How many heads", counts, min(10, grid.size), width=60, label_visibility="collapsed"
         )
         for rule, explanation in PRESETS.items():
-            st.button(f"{rule.title()} {n}", key=rule, help=explanation, on_click=apply, args=(rule,))
+            st.button(
+                f"{rule.title()} {n}",
+                key=rule,
+                help=explanation,
+                on_click=apply,
+                args=(rule,),
+                disabled=rule == "special" and alone,
+            )
     with st.container(horizontal=True, gap="xsmall", vertical_alignment="center"):
         mistake = st.session_state.pop("mistyped", None)
         if not mistake:

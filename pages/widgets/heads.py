@@ -5,11 +5,11 @@ from typing import Any
 import numpy as np
 import streamlit as st
 
-from headscope.core.analysis.maps import TOP, HeadMap, Z, correlations, held_in_both
+from headscope.core.analysis.maps import TOP, HeadMap, Maps, Z, correlations, held_in_both
 from headscope.core.data.catalogue import title
 from headscope.core.data.suites import SUITES
 from headscope.core.figures import heads as figures
-from headscope.core.heads import Mask
+from headscope.core.heads import NO_HEADS, Mask
 from headscope.core.pipelines import results
 from headscope.core.store.study import Study
 
@@ -18,9 +18,27 @@ from . import downloads, frame, text, url
 DOTS = "A dot marks a value that cannot be told from zero."
 
 
-def _map(study: Study, topic: str, special: bool, among: Study | None = None) -> HeadMap:
-    maps = results.maps(study).only(results.maps(among or study).paradigms)
-    return (maps.special if special else maps.mean)(maps.members(topic))
+def _map(maps: Maps, topic: str, special: bool) -> HeadMap:
+    return maps.combined(maps.weights(maps.members(topic), special))
+
+
+def _heading(topic: str, special: bool) -> str:
+    return "Special to: " * special + title(topic)
+
+
+def _survivors(study: Study, topics: list[str], special: bool) -> tuple[list[Mask], str]:
+    """For each topic, the heads to ring; and a note on the first."""
+    sibling, maps = results.sibling(study), results.maps(study)
+    if not sibling or not url.toggle("held", "Ring the heads that survive retraining", default=True):
+        return [NO_HEADS] * len(topics), ""
+    retrained = results.maps(sibling).only(maps.paradigms)
+    both = [(_map(maps, topic, special), _map(retrained, topic, special)) for topic in topics]
+    held = [held_in_both(*each) for each in both]
+    return held, (
+        f"Ringed: the heads that are in the top {TOP} again when the classifier is trained with another seed "
+        f"({sibling.name}). For “{title(topics[0])}” that is {len(held[0])}, and the two runs' maps correlate at "
+        f"{correlations(*(each.values for each in both[0])):.2f}."
+    )
 
 
 def clickable(name: str, study: Study, values: HeadMap, heading: str, **look: Any) -> None:
@@ -30,7 +48,8 @@ def clickable(name: str, study: Study, values: HeadMap, heading: str, **look: An
 
     def clicked() -> None:
         for point in st.session_state[key].selection.points:
-            st.query_params.update(head=study.grid.name(point["y"] * study.grid.heads + point["x"]), side="reliance")
+            url.write("head", study.grid.name(point["y"] * study.grid.heads + point["x"]))
+            url.write("side", "reliance")
         st.session_state["clicks"] = st.session_state.get("clicks", 0) + 1
 
     figure = figures.heatmap(values, heading, **look)
@@ -38,27 +57,16 @@ def clickable(name: str, study: Study, values: HeadMap, heading: str, **look: An
 
 
 def one_map(study: Study, topic: str, special: bool) -> None:
-    values, sibling = _map(study, topic, special), results.sibling(study)
+    values = _map(results.maps(study), topic, special)
     left, right = st.columns(2, gap="medium")
     picture, notes = left.container(), left.container()
-    held: Mask = ()
-    note = DOTS
     with notes:
-        if sibling and url.toggle("held", "Ring the heads that survive retraining", default=True):
-            retrained = _map(sibling, topic, special, study)
-            held = held_in_both(values, retrained)
-            note += (
-                f" {len(held)} of the top {TOP} heads are in the top {TOP} again when the classifier is trained with "
-                f"another seed ({sibling.name}); the two maps correlate at "
-                f"{correlations(values.values, retrained.values):.2f}."
-            )
-        text.caption(f"{frame.model_of(study)}; values from {SUITES[study.settings.suite].title}. {note}")
+        (held,), note = _survivors(study, [topic], special)
+        text.caption(f"{frame.model_of(study)}; values from {SUITES[study.settings.suite].title}. {DOTS} {note}")
     chosen = None
     with right:
-        if (
-            url.switch("side", "Beside the map", {"ranked": "Strongest heads", "reliance": "Who relies on a head"})
-            == "ranked"
-        ):
+        sides = {"ranked": "Strongest heads", "reliance": "Who relies on a head"}
+        if url.switch("side", "Beside the map", sides) == "ranked":
             downloads.chart("ranked-heads", figures.ranked(values, held), values.frame().iloc[values.ranking])
         else:
             chosen = reliance(study, values)
@@ -67,7 +75,7 @@ def one_map(study: Study, topic: str, special: bool) -> None:
         label = f"Switch the top {TOP} off" if chosen is None else "Switch this head off"
         frame.link("Pruning", label, study=study.name, paradigm=paradigm, off=off)
     with picture:
-        clickable("map", study, values, title(topic), marked=held, chosen=chosen)
+        clickable("map", study, values, _heading(topic, special), marked=held, chosen=chosen)
 
 
 def reliance(study: Study, values: HeadMap) -> int:
@@ -84,20 +92,23 @@ def reliance(study: Study, values: HeadMap) -> int:
 
 
 def two_maps(study: Study, topic: str, other: str, special: bool) -> None:
-    first, second = _map(study, topic, special), _map(study, other, special)
-    difference = first.minus(second)
+    maps = results.maps(study)
+    weights = [maps.weights(maps.members(each), special) for each in (topic, other)]
+    first, second, difference = map(maps.combined, [*weights, weights[0] - weights[1]])
     limit = float(np.abs([first.values, second.values, difference.values]).max())
+    columns = st.columns(3)
+    held, note = _survivors(study, [topic, other], special)
     shown = [
-        ("first", first, title(topic)),
-        ("second", second, title(other)),
-        ("difference", difference, "First less second"),
+        ("first", first, _heading(topic, special), held[0]),
+        ("second", second, _heading(other, special), held[1]),
+        ("difference", difference, "First less second", NO_HEADS),
     ]
-    for column, (name, values, heading) in zip(st.columns(3), shown, strict=True):
+    for column, (name, values, heading, marked) in zip(columns, shown, strict=True):
         with column:
-            clickable(f"{name}-map", study, values, heading, limit=limit, height=390)
+            clickable(f"{name}-map", study, values, heading, limit=limit, marked=marked, height=390)
     text.caption(
         f"{frame.model_of(study)}. The maps share one scale, and correlate at "
-        f"{correlations(first.values, second.values):.2f}. {DOTS}"
+        f"{correlations(first.values, second.values):.2f}. {DOTS} {note}"
     )
     if "head" in st.query_params:
         reliance(study, first)
@@ -107,18 +118,20 @@ def accuracy(study: Study) -> None:
     rows = results.accuracy(study)
     text.caption(
         f"With every head on, {frame.model_of(study)}, is right on {rows['accuracy'].mean():.1%} of held-out minimal "
-        f"pairs, and on {rows['permuted_accuracy'].mean():.1%} in the paper's pairing. In {rows['ties'].sum()} pairs "
-        "the model sees the same tokens twice; these ties count as wrong."
+        f"pairs, and on {rows['permuted_accuracy'].mean():.1%} when, as in the paper, each good sentence meets another "
+        f"pair's bad one. Ties, where the model sees the same tokens twice, count as wrong: {rows['ties'].sum()} here."
     )
     downloads.chart("accuracy", figures.accuracy(rows), rows)
 
 
 def method(study: Study, members: list[str]) -> None:
     st.markdown(
-        "A small classifier on top of the frozen model is shown two sentences and picks the grammatical one. A head's "
-        "**value** is how much its accuracy rises when that head is switched on, averaged over random choices of the "
-        "other heads, of which at least half are on. So 0.05 means five points of accuracy. Intervals cover both the "
-        "sampling and the choice of sentences, one cell at a time: about one useless head in twenty will look coloured."
+        "The model was lightly fine-tuned, in every head, to pick the grammatical one of two sentences. A head's "
+        "**value** is how much better it does when that head is switched on, averaged over random choices of the "
+        "other heads, of which at least half are on. At the default smoothing, 0.05 means five points more "
+        "confidence in the right answer. As in the paper, each good sentence here meets *another* pair's bad one."
+        "\n\nIntervals cover both the sampling and the choice of sentences, one cell at a time: about one useless head "
+        "in twenty will look coloured."
         "\n\nA few heads top nearly every list. **What is special here** subtracts the mean map of all other "
         "paradigms, scaled to fit this one."
     )

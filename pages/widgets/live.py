@@ -11,7 +11,7 @@ from uuid import uuid4
 import streamlit as st
 
 from headscope.core.errors import HeadscopeError
-from headscope.core.pipelines.live import Question, shared_worker
+from headscope.core.pipelines.live import Answer, Question, shared_worker
 
 T = TypeVar("T")
 TICK_SECONDS = 0.1
@@ -22,13 +22,19 @@ class Live:
         self.worker = shared_worker()
         self._parts: list[tuple[Any, Sequence[Question[Any]], Callable[[], None]]] = []
         self._drawn: dict[int, object] = {}
+        self._answers: dict[Question[Any], Answer[Any]] = {}
+        """What parts are drawn from. An answer that comes during a drawing waits for the next one."""
+
+    def answered(self, question: Question[Any]) -> bool:
+        return question in self._answers
 
     def value(self, question: Question[T]) -> T | None:
-        answer = self.worker.answer(question)
-        return answer.value if answer else None
+        return self._answers.get(question, Answer()).value
 
     def error(self, *questions: Question[Any]) -> HeadscopeError | None:
-        return next((answer.error for answer in map(self.worker.answer, questions) if answer and answer.error), None)
+        """The first error among these questions, or among all if none is named."""
+        answers = (self._answers.get(question, Answer()) for question in questions or self._answers)
+        return next((answer.error for answer in answers if answer.error), None)
 
     def part(self, questions: Sequence[Question[Any]], draw: Callable[[], None]) -> None:
         """Call `draw` here now, and again in the same place whenever one of the questions is answered."""
@@ -50,7 +56,8 @@ class Live:
     def _refresh(self) -> list[Question[Any]]:
         waiting = []
         for index, (place, questions, draw) in enumerate(self._parts):
-            unanswered = [question for question in questions if self.worker.answer(question) is None]
+            self._answers |= {question: answer for question in questions if (answer := self.worker.answer(question))}
+            unanswered = [question for question in questions if not self.answered(question)]
             state = (len(unanswered), self.worker.loading if unanswered else None)
             if self._drawn.get(index) != state:
                 self._drawn[index] = state

@@ -66,14 +66,17 @@ def _deciding_heads(live: Live, question: questions.DecidingHeads) -> None:
 
 
 def _attention(live: Live, question: questions.Attention) -> None:
+    grid = question.study.grid
+
     def draw() -> None:
         if (table := live.value(question)) is not None:
             state = ", which is off, would look" if question.head in question.mask else " looks"
-            heading = f"Where head {question.study.grid.name(question.head)}{state}"
+            heading = f"Where head {grid.name(question.head)}{state}"
             downloads.chart("attention", pruning.attention(table, heading), table)
-            text.caption(
-                "The model reads both sentences at once. A head with nothing to do often rests on a separator."
+            last = " In the last layer only the top row reaches the verdict." * (
+                question.head >= grid.size - grid.heads
             )
+            text.caption(f"The model reads both sentences at once. An idle head often rests on a separator.{last}")
         elif not live.error(question):
             text.caption("Reading the pair…")
 

@@ -39,6 +39,11 @@ def signed(number: float, form: str) -> str:
     return shown.replace("-", "−") if float(shown) else shown[1:]
 
 
+def tag(words: str, look: str = "") -> Html:
+    """`look` is `warm`, `cool` or neither."""
+    return Html(f"<span class='hs-tag hs-{look}'>{safe(words)}</span>")
+
+
 def swatch(colour: str, label: str) -> Html:
     return Html(f"<span class='hs-swatch' style='background:{colour}'></span>{safe(label)}")
 

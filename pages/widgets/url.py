@@ -4,6 +4,7 @@ Streamlit's own binding puts a widget's label in the URL. These put an identifie
 say so when a link holds a value that no longer exists.
 """
 
+import time
 from collections.abc import Callable, Mapping
 from typing import Any, TypeVar
 
@@ -12,6 +13,7 @@ import streamlit as st
 from headscope.core.errors import HeadscopeError
 
 T = TypeVar("T")
+ROUND_TRIP_SECONDS = 1.5
 
 
 def read(name: str, default: T, parse: Callable[[str], T]) -> T:
@@ -20,16 +22,32 @@ def read(name: str, default: T, parse: Callable[[str], T]) -> T:
     try:
         return parse(st.query_params[name])
     except (HeadscopeError, ValueError):
-        del st.query_params[name]
+        write(name, None)
         st.toast(f"The link's “{name}” does not apply here, so the default is shown.", icon=":material/link_off:")
         return default
 
 
 def write(name: str, value: object) -> None:
-    if value is None or value == "":
+    """None removes the parameter."""
+    text = None if value is None else str(int(value) if isinstance(value, bool) else value)
+    st.session_state.setdefault("written", {})[name] = text, time.monotonic()
+    _put(name, text)
+
+
+def _put(name: str, text: str | None) -> None:
+    if text is None:
         st.query_params.pop(name, None)
-    else:
-        st.query_params[name] = str(int(value) if isinstance(value, bool) else value)
+    elif st.query_params.get(name) != text:
+        st.query_params[name] = text
+
+
+def catch_up(page: str) -> None:
+    """Apply recent changes again. A quick second action leaves the browser with the address from before the first."""
+    if st.session_state.get("page") != page:
+        st.session_state.update(page=page, written={})
+    for name, (text, when) in st.session_state["written"].items():
+        if time.monotonic() - when < ROUND_TRIP_SECONDS:
+            _put(name, text)
 
 
 def _bound(name: str, value: object, resets: tuple[str, ...] = ()) -> dict[str, Any]:
@@ -87,8 +105,6 @@ def number(widget: Callable[..., Any], name: str, label: str, allowed: range, de
 
 
 def text(name: str, label: str, default: str) -> str:
-    """A line of text. Unlike the others it can be empty, so an empty value stays in the URL."""
     value = read(name, default, str)
-    key = _bound(name, value)["key"]
-    st.text_input(label, key=key, on_change=lambda: st.query_params.update({name: st.session_state[key]}))
+    st.text_input(label, **_bound(name, value))
     return value
