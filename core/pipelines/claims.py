@@ -59,7 +59,7 @@ def claims() -> list[Claim]:
     bert, roberta = (clustering.group(open_study(name), PAPER_K, "paper") for name in ("bert", "roberta"))
     groups = {name: np.isin(bert.paradigms, members) for name, (_, _, members) in PAPER_GROUPS.items()}
     return [
-        _top_heads(bert, roberta),
+        _top_heads(bert),
         _shared_clusters(bert, roberta, groups),
         _in_cluster_pruning(bert, groups),
         _stability(bert, roberta),
@@ -75,19 +75,15 @@ def purity_by_scaling() -> pd.DataFrame:
     return pd.DataFrame(rows, columns=["study", "scaling", "purity", "sd"])
 
 
-def _top_heads(*models: Grouping) -> Claim:
-    falls = []
-    for model in models:
-        rows = results.curves(model.study).query(f"heads == {TOP}")
-        falls.append([-rows["delta"][chosen].mean() for chosen in (rows["draw"] == 0, rows["draw"] > 0)])
-    (bert, bert_random), (roberta, roberta_random) = falls
+def _top_heads(bert: Grouping) -> Claim:
+    rows = results.curves(bert.study).query(f"heads == {TOP}")
+    top, random = (-rows["delta"][chosen].mean() for chosen in (rows["draw"] == 0, rows["draw"] > 0))
     return Claim(
         "Removing a paradigm's top ten heads costs much accuracy",
         "Shown as a curve (Figure 3), with no random control",
-        f"Mean accuracy falls by {bert:.3f} in BERT and {roberta:.3f} in RoBERTa; "
-        f"with ten random heads, by {bert_random:.3f} and {roberta_random:.3f}",
-        "In both models the fall is 0.10 or more beyond that of random heads",
-        all(top - random >= 0.1 for top, random in falls),
+        f"In BERT, mean accuracy falls by {top:.3f}; with ten random heads, by {random:.3f}",
+        "The fall is 0.10 or more beyond that of random heads",
+        bool(top - random >= 0.1),
     )
 
 

@@ -56,7 +56,9 @@ def _stakes(samples: Samples) -> Floats:
 
 def _pilot(game: Game, samples: Samples, width: float, stakes: Floats, rng: np.random.Generator) -> Floats:
     """Evidence of bias from flipping every head in a few samples: misses beyond the size of the guesses themselves."""
-    chosen = rng.choice(len(stakes), min(PILOT_SAMPLES, np.count_nonzero(stakes)), False, stakes**2 / (stakes**2).sum())
+    chosen = rng.choice(
+        len(stakes), min(PILOT_SAMPLES, int(np.count_nonzero(stakes))), False, stakes**2 / (stakes**2).sum()
+    )
     rows, heads = np.repeat(chosen, game.n_heads), np.tile(np.arange(game.n_heads), len(chosen))
     misses = samples.factors[rows, heads] * (flip(game, samples, rows, heads, width) - samples.guesses[rows, heads])
     typical = np.abs((misses / stakes[rows]).reshape(len(chosen), -1).mean(0))

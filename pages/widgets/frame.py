@@ -93,8 +93,8 @@ def model_of(study: Study) -> str:
 
 def caveats(study: Study, paradigms: list[str]) -> None:
     """Say what should keep a reader from trusting these paradigms' results."""
-    if study.status != "complete":
-        done, planned = len(results.maps(study).paradigms), len(study.settings.paradigms)
+    done, planned = len(results.maps(study).paradigms), len(study.settings.paradigms)
+    if done < planned:
         text.notice(f"This study is {study.status}: {done} of {planned} paradigms have maps so far.")
     for table, column, warning in (
         (results.accuracy(study), "at_chance", "The classifier cannot be told from guessing on"),
