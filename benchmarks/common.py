@@ -36,6 +36,7 @@ def attribution_game(paradigm: str) -> ItemGame:
 
 @cache
 def _plain_model() -> tuple[Any, Any]:
+    transformers.logging.set_verbosity_error()
     folder = checkpoint_of(BERT).folder
     base = transformers.AutoModelForSequenceClassification.from_pretrained(folder, dtype="float32")
     model: Any = PeftModel.from_pretrained(base, str(BERT.adapter))

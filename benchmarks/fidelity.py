@@ -11,7 +11,7 @@ from headscope.core.data.suites import open_suite
 from headscope.core.models.classifier import Classifier, ItemGame
 from headscope.core.models.hardware import Hardware
 from headscope.core.pipelines import masks
-from headscope.core.pipelines.lab import checkpoint_of, shared_lab
+from headscope.core.pipelines.lab import checkpoint_of, judge_key, shared_lab
 from headscope.core.seeds import digest, generator
 from headscope.core.shapley.fast import ROUND
 from headscope.core.shapley.game import Estimate, score
@@ -66,14 +66,13 @@ def record(paradigm: str) -> Recording:
     """The flips take minutes, so they are kept in HEADSCOPE_HOME."""
     game = attribution_game(paradigm)
     items, on, weights = draw(game, PASSES, None, generator("fidelity", paradigm))
-    base = game.margins(items, on)
-    kept = paths.home() / "benchmarks" / f"{digest(paradigm, base.tobytes().hex())}.npy"
+    kept = paths.home() / "benchmarks" / f"{digest(paradigm, judge_key(BERT), shared_lab().hardware, on.tobytes())}.npz"
     if not kept.is_file():
         every = np.eye(game.n_heads, dtype=bool)
         flips = [game.margins(np.full(game.n_heads, item), row ^ every) for item, row in zip(items, on, strict=True)]
         kept.parent.mkdir(parents=True, exist_ok=True)
-        np.save(kept, flips)
-    return Recording(items, on, weights, base, game.gradients(items, on), np.load(kept), game.n_items, game.n_heads)
+        np.savez(kept, base=game.margins(items, on), slopes=game.gradients(items, on), flipped=flips)
+    return Recording(items, on, weights, **np.load(kept), n_items=game.n_items, n_heads=game.n_heads)
 
 
 def against_flips(paradigm: str, recording: Recording) -> dict[str, object]:

@@ -24,7 +24,7 @@ from headscope.core.shapley.game import Game, margins_of_all, random_sets, score
 from . import fidelity
 from .common import BERT, attribution_game, attribution_items, plain_seconds, show, timed
 
-MARGINALS = 60
+MARGINALS = 40
 WIDTH = BERT.settings.width
 
 
@@ -75,5 +75,5 @@ def command_line(paradigm: str) -> dict[str, object]:
 if __name__ == "__main__":
     # First, while this process is small: a child's peak memory starts from its parent's.
     show("headscope attribute", [command_line("wh_vs_that_with_gap_long_distance")])
-    untuned = results.maps(BERT).paradigms[6::15]
+    untuned = results.maps(BERT).paradigms[6::17]
     show("fast, at default precision", [measure(name) for name in (*fidelity.PARADIGMS, *untuned)])

@@ -27,7 +27,7 @@ def visit(page=None, **parameters):
 
 
 def words(app):
-    return " ".join(element.proto.body for element in app.get("html")[1:])
+    return " ".join(element.proto.body for element in app.get("html") if "<style>" not in element.proto.body)
 
 
 def charts(app):

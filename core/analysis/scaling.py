@@ -62,4 +62,6 @@ def umap_plane(points: Floats) -> Floats:
     """`[points, 2]`. UMAP compiles for most of a minute on first use, so only pipelines call this."""
     from umap.umap_ import UMAP
 
-    return np.asarray(UMAP(n_neighbors=10, min_dist=0.4, random_state=0, n_jobs=1).fit_transform(points))
+    return np.asarray(
+        UMAP(n_neighbors=10, min_dist=0.4, random_state=0, n_jobs=1, compatibility_layout=True).fit_transform(points)
+    )

@@ -1,5 +1,6 @@
 """Frozen linear layers through oneDNN, which on x86 CPUs is faster than torch's default, above all in fp32."""
 
+import os
 import platform
 from functools import cached_property
 from typing import Any
@@ -9,6 +10,11 @@ from torch import Tensor, nn
 
 AVAILABLE = torch.backends.mkldnn.is_available() and platform.machine().lower() in ("x86_64", "amd64")
 _TYPICAL_ROWS = 512
+
+# oneDNN and torch each keep a compiled kernel for every batch shape. Packed batches have many shapes, and at the
+# default of 1,024 kernels these caches grow past a gigabyte.
+os.environ.setdefault("ONEDNN_PRIMITIVE_CACHE_CAPACITY", "128")
+os.environ.setdefault("LRU_CACHE_CAPACITY", "128")
 
 
 def _pack(weight: Tensor) -> Tensor:

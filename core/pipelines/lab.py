@@ -75,7 +75,7 @@ def stamp(study: Study) -> object:
     return study.version(_ADAPTER), study.version(MEANS)
 
 
-def _judge_key(study: Study) -> str:
+def judge_key(study: Study) -> str:
     if not study.version(_ADAPTER):
         raise HeadscopeError(f"The study {study.name!r} has not finished training. Resume it, or wait.")
     return digest(study.settings.weights_sha256, _file_hash(study.folder / _ADAPTER, study.version(_ADAPTER)))
@@ -110,7 +110,7 @@ class Lab:
         def downloading(done: int, total: int) -> None:
             self.report(f"Downloading the model: {done >> 20} of {total >> 20} MB", 0.2 + 0.5 * done / total)
 
-        key = _judge_key(study)
+        key = judge_key(study)
         with self._lock:
             if key not in self._loaded:
                 hardware = self.hardware
@@ -138,7 +138,7 @@ class Lab:
         """
         fill = fill_of(study, off)
         filling = None if fill is None or on.all() else sha256(fill.tobytes()).hexdigest()
-        key = digest(ALGORITHM, _judge_key(study), self.hardware, items, np.packbits(on).tobytes().hex(), filling)
+        key = digest(ALGORITHM, judge_key(study), self.hardware, items, np.packbits(on).tobytes().hex(), filling)
         margins = answers.recall(key)
         if margins is None or len(margins) != len(items):
             with self._lock:

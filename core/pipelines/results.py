@@ -1,6 +1,6 @@
 """Reading a study. Nothing here loads a model."""
 
-from collections.abc import Hashable
+from collections.abc import Hashable, Iterable
 from dataclasses import replace
 from functools import lru_cache
 
@@ -123,15 +123,13 @@ def browsable() -> dict[str, Study]:
     return found
 
 
-def sibling(study: Study) -> Study | None:
-    """A finished study that differs only in the seed that its classifier was trained with."""
+def sibling(study: Study, paradigms: Iterable[str] | None = None) -> Study | None:
+    """A study that differs only in its classifier's training seed, and has maps of these paradigms (default: all)."""
     own = study.settings
+    wanted = set(maps(study).paradigms if paradigms is None else paradigms)
     for other in browsable().values():
-        same_training = own.training | {"seed": other.settings.training["seed"]} == other.settings.training
-        if (
-            set(own.differences(other.settings)) - {"seed", "paradigms", "model", "adapter_from"} == {"training"}
-            and same_training
-            and set(own.paradigms) <= other.finished("values")
-        ):
+        differences = set(own.differences(other.settings)) - {"seed", "paradigms", "model", "adapter_from"}
+        same_recipe = own.training | {"seed": other.settings.training["seed"]} == other.settings.training
+        if differences == {"training"} and same_recipe and wanted <= other.finished("values"):
             return other
     return None

@@ -28,10 +28,13 @@ def _heading(topic: str, special: bool) -> str:
 
 def _survivors(study: Study, topics: list[str], special: bool) -> tuple[list[Mask], str]:
     """For each topic, the heads to ring; and a note on the first."""
-    sibling, maps = results.sibling(study), results.maps(study)
+    maps = results.maps(study)
+    # What is special to a paradigm depends on all the others.
+    needed = maps.paradigms if special else [name for topic in topics for name in maps.members(topic)]
+    sibling = results.sibling(study, needed)
     if not sibling or not url.toggle("held", "Ring the heads that survive retraining", default=True):
         return [NO_HEADS] * len(topics), ""
-    retrained = results.maps(sibling).only(maps.paradigms)
+    retrained = results.maps(sibling).only(list(dict.fromkeys(needed)))
     both = [(_map(maps, topic, special), _map(retrained, topic, special)) for topic in topics]
     held = [held_in_both(*each) for each in both]
     return held, (
