@@ -28,7 +28,7 @@ def new_trainer(checkpoint):
     return Trainer(checkpoint, FP32, pairs, labels, core.Recipe(steps=8, learning_rate=0.02, warm_up=1, batch=4), 0)
 
 
-@pytest.fixture(scope="module", params=["bert", "roberta"])
+@pytest.fixture(scope="module", params=["bert", "roberta", "xlm-roberta"])
 def files(request, tmp_path_factory):
     checkpoint = checkpoints.find(str(tiny.save_model(tmp_path_factory.mktemp("model"), request.param, layers=3)))
     trainer, adapter = new_trainer(checkpoint), tmp_path_factory.mktemp("adapter")

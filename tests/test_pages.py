@@ -51,6 +51,11 @@ def test_heads_needs_no_corpus(no_blimp, parameters):
     assert "hs-notice" not in words(app)
 
 
+def test_heads_that_survive_retraining_are_ringed_by_default():
+    assert "(bert-seed2)" in words(visit("Heads"))
+    assert "(bert-seed2)" not in words(visit("Heads", held=0))
+
+
 def test_examples_say_when_they_are_not_from_blimp(no_blimp):
     assert "starter suite, as BLiMP is not on this machine" in words(visit("Heads"))
 
@@ -69,6 +74,13 @@ def test_studies_of_a_few_paradigms_get_a_view_or_a_message(study, size):
         app = visit("Clusters", study="few", view=view, k=size)
         assert charts(app) or "clusters need at least two" in words(app) or "No cluster can be tested" in words(app)
     assert len(visit("Heads", study="few", map="special").toast) == (size == 1)
+
+
+def test_clusters_are_checked_against_a_sibling_run_and_against_words(study, tiny_model):
+    tiny.attribute("retrained", tiny_model, seed=1)
+    shown = words(visit("Clusters", study="tiny", k=2))
+    assert "Overlap after retraining" in shown
+    assert "Likeness in words" in shown
 
 
 def test_a_stale_link_falls_back_with_a_note():

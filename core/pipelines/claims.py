@@ -13,7 +13,8 @@ from ..analysis import cluster_tests, clusters
 from ..analysis.maps import TOP
 from ..analysis.scaling import SCALINGS
 from ..arrays import Bools
-from ..store.study import open_study
+from ..errors import HeadscopeError
+from ..store.study import Study, open_study
 from . import clustering, results
 from .bundled import RECIPES
 from .clustering import Grouping
@@ -56,7 +57,10 @@ class Claim:
 
 
 def claims() -> list[Claim]:
-    bert, roberta = (clustering.group(open_study(name), PAPER_K, "paper") for name in ("bert", "roberta"))
+    studies = [open_study("bert"), open_study("roberta")]
+    if not all(map(_has_every_map, studies)):
+        raise HeadscopeError("The claims need every map of bert and roberta. Run `headscope rebuild`.")
+    bert, roberta = (clustering.group(study, PAPER_K, "paper") for study in studies)
     groups = {name: np.isin(bert.paradigms, members) for name, (_, _, members) in PAPER_GROUPS.items()}
     return [
         _top_heads(bert),
@@ -70,9 +74,14 @@ def claims() -> list[Claim]:
 
 def purity_by_scaling() -> pd.DataFrame:
     """Purity against the phenomena for each bundled study and scaling, over k-means seeds."""
-    groupings = [clustering.group(open_study(name), PAPER_K, scaling) for name in RECIPES for scaling in SCALINGS]
+    studies = [study for study in map(open_study, RECIPES) if _has_every_map(study)]
+    groupings = [clustering.group(study, PAPER_K, scaling) for study in studies for scaling in SCALINGS]
     rows = [(g.study.name, g.scaling, *clusters.mean_purity(g.clustering.reruns, g.phenomena)) for g in groupings]
     return pd.DataFrame(rows, columns=["study", "scaling", "purity", "sd"])
+
+
+def _has_every_map(study: Study) -> bool:
+    return study.finished("values") == set(study.settings.paradigms)
 
 
 def _top_heads(bert: Grouping) -> Claim:

@@ -125,7 +125,7 @@ class Grouping:
         if not set(self.paradigms) <= set(table.columns):
             raise HeadscopeError(
                 f"Cross-pruning of {self.study.name!r} has reached {len(table.columns)} of {len(table)} paradigms. "
-                "Resume the study, or wait."
+                "Let it finish, or choose another study."
             )
         return table.loc[list(self.paradigms), list(self.paradigms)].to_numpy()
 

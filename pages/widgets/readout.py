@@ -77,7 +77,8 @@ def _outcome(row: "pd.Series[float]", n: int) -> list[Tile]:
 
 
 def _band(n: int, deltas: list[float], source: str) -> Tile:
-    spread = f"{_points(min(deltas))} to {_points(max(deltas))} in {len(deltas)} draws, {source}"
+    low, high = _points(min(deltas)), _points(max(deltas))
+    spread = ("in each of" if low == high else f"{low} to {high} in") + f" {len(deltas)} draws, {source}"
     return f"{n} random head{'s' * (n != 1)}", f"{_points(sum(deltas) / len(deltas))} points", spread
 
 
