@@ -66,6 +66,8 @@ class Study:
     def status(self) -> str:
         if self.manifest.complete:
             return "complete"
+        if not (self.folder / ".lock").exists():  # Asking must not write one, least of all into the package.
+            return "partial"
         try:
             with FileLock(self.folder / ".lock", timeout=0):
                 return "partial"
