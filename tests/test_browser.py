@@ -114,8 +114,13 @@ def test_home_leads_to_heads_where_a_click_chooses_a_head(tabs, offline):
     page = tabs(offline)
     expect(page.locator(".js-plotly-plot")).to_have_count(2)
     page.get_by_role("link", name="See which heads matter").click()
-    expect(page.get_by_text("Switch the top 10 off")).to_be_visible()
+    # Home's map stands until this one replaces it, and Plotly then lays it out again.
+    expect(page.locator(".st-key-figure-map .gtitle")).to_have_text("Anaphor gender agreement")
+    expect(page.locator("[data-test-script-state=notRunning]")).to_be_attached()
     point = page.locator(".st-key-figure-map .scatterlayer .trace").first.locator(".point").nth(8 * 12 + 10)
+    box = None
+    while box != (box := point.bounding_box()):
+        page.wait_for_timeout(700)
     point.hover(force=True)
     expect(page.locator(".hovertext")).to_contain_text(re.compile(r"Head 8\.10.*95% interval"))
     point.click(force=True)

@@ -121,7 +121,7 @@ def _in_cluster_pruning(bert: Grouping, groups: dict[str, Bools]) -> Claim:
         return "t: " + ", ".join(f"{name} {t:.3f}{' (significant)' * bool(mark)}" for name, t, mark in rows)
 
     return Claim(
-        "In BERT, in-cluster pruning hurts more than out-of-cluster",
+        "In BERT, in-cluster pruning hurts significantly more for NPI, Binding and Filler-gap",
         listed([(name, t, mark) for name, (t, mark, _) in PAPER_GROUPS.items()]) + " (Table 8)",
         listed([(name, tests["t"][name], significant[name]) for name in groups])
         + f". The permutation test passes, at 0.05: {', '.join(sound.index[sound]) or 'none'}",
