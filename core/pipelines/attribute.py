@@ -22,8 +22,7 @@ from ..models.recipe import Recipe
 from ..store.manifest import Manifest
 from ..store.study import Study, open_study
 from . import results, units
-from .lab import MEANS, checkpoint_of
-from .plan import has_adapter
+from .lab import MEANS, checkpoint_of, has_adapter
 
 CHECKPOINT = "checkpoint.safetensors"
 STEPS_PER_CHECKPOINT = 50

@@ -75,8 +75,12 @@ def stamp(study: Study) -> object:
     return study.version(_ADAPTER), study.version(MEANS)
 
 
+def has_adapter(study: Study) -> bool:
+    return study.version(_ADAPTER) is not None
+
+
 def judge_key(study: Study) -> str:
-    if not study.version(_ADAPTER):
+    if not has_adapter(study):
         raise HeadscopeError(f"The study {study.name!r} has not finished training. Resume it, or wait.")
     return digest(study.settings.weights_sha256, _file_hash(study.folder / _ADAPTER, study.version(_ADAPTER)))
 

@@ -12,6 +12,7 @@ from ..shapley.fast import Fast
 from ..shapley.permutation import Permutation
 from ..store.manifest import Manifest, Settings
 from ..store.study import Study, open_study
+from .lab import has_adapter
 
 DEFAULT_MODEL = "google-bert/bert-base-cased"
 DEFAULT_WIDTH = 1.0
@@ -75,10 +76,6 @@ def plan(
     for name in chosen:
         pairs.paradigm(name)
     return Manifest(settings, checkpoint.revision, cross_pruning)
-
-
-def has_adapter(study: Study) -> bool:
-    return (study.adapter / checkpoints.ADAPTER_WEIGHTS).is_file()
 
 
 def _check_trainable(suite: Suite) -> None:
