@@ -46,12 +46,17 @@ with frame.page("Home"):
             "Click heads off, or type your own pair. The first visit downloads the model.",
             {"off": ",".join(study.grid.names(values.top()))},
         ),
+        ("Erasure", "Erase subjecthood", "Remove a concept from one layer, and see what the controls say.", {}),
+        ("Studies", "Bring your own pairs", "A spreadsheet in any language, and a model of your choice.", {}),
+        ("Learn", "New to this? Start here", "Seven short steps, for a reader who knows syntax.", {}),
     ]
-    for column, (page, label, explanation, state) in zip(st.columns(len(ways), border=True), ways, strict=True):
+    columns = [*st.columns(3, border=True), *st.columns(3, border=True)]
+    for column, (page, label, explanation, state) in zip(columns, ways, strict=True):
         with column:
             frame.link(page, f"**{label}**", **state)
             text.caption(explanation)
     text.caption(
-        "The method is Fekete and Bjerva's Shapley Head Values; the sentences are BLiMP's (Warstadt and others, 2020). "
+        "The methods are Fekete and Bjerva's Shapley Head Values and Shah's erasure of subjecthood; the minimal pairs "
+        "are BLiMP's (Warstadt and others, 2020). "
         "Every figure was computed by Headscope from the real model, unless it is labelled as a paper's."
     )

@@ -13,7 +13,7 @@ from peft import PeftModel
 from headscope.core import open_study
 from headscope.core.data.suites import open_suite
 from headscope.core.data.task import Item
-from headscope.core.models.classifier import ItemGame
+from headscope.core.models.judge import ItemGame
 from headscope.core.pipelines.lab import checkpoint_of, shared_lab
 
 T = TypeVar("T")

@@ -8,10 +8,14 @@ from headscope.core import Fast, paths
 from headscope.core.analysis.maps import correlations
 from headscope.core.arrays import Bools, Floats, Ints
 from headscope.core.data.suites import open_suite
-from headscope.core.models.classifier import Classifier, ItemGame
+from headscope.core.models import checkpoints
+from headscope.core.models.classifier import Classifier
 from headscope.core.models.hardware import Hardware
+from headscope.core.models.judge import ItemGame
+from headscope.core.models.likelihood import Likelihood
 from headscope.core.pipelines import masks
 from headscope.core.pipelines.lab import checkpoint_of, judge_key, shared_lab
+from headscope.core.pipelines.plan import FAST_FOR_CAUSAL
 from headscope.core.seeds import digest, generator
 from headscope.core.shapley.fast import ROUND
 from headscope.core.shapley.game import Estimate, score
@@ -20,13 +24,18 @@ from headscope.core.shapley.guesses import draw, guess, marginal_factors
 from .common import BERT, attribution_game, show
 
 PARADIGMS = ("anaphor_gender_agreement", "npi_present_1", "wh_island")
+LIKELIHOODS = (
+    ("openai-community/gpt2", "anaphor_gender_agreement", 100),
+    ("openai-community/gpt2", "wh_island", 100),
+    ("distilbert/distilbert-base-uncased", "anaphor_gender_agreement", 50),
+)
 PASSES = 6
 SEEDS = 20
 
 
 @dataclass
 class Recording:
-    """The real model's answers on 600 masks and on every flip of them, as a game that can be played again for free."""
+    """The real model's answers on some masks and on every flip of them, as a game that can be played again for free."""
 
     items: Ints
     on: Bools
@@ -36,6 +45,8 @@ class Recording:
     flipped: Floats
     n_items: int
     n_heads: int
+    n_first: int
+    estimator: Fast
 
     def _rows(self, items: Ints, on: Bools) -> tuple[Ints, Bools]:
         candidates = items[:, None] + self.n_items * np.arange(PASSES)
@@ -47,32 +58,62 @@ class Recording:
         rows, changed = self._rows(items, on)
         return np.where(changed.any(1), self.flipped[rows, changed.argmax(1)], self.base[rows])
 
-    def gradients(self, items: Ints, on: Bools) -> Floats:
-        return np.asarray(self.slopes[self._rows(items, on)[0]])
+    def gradients(self, items: Ints, on: Bools) -> tuple[Floats, Floats]:
+        rows = self._rows(items, on)[0]
+        return self.base[rows], self.slopes[rows]
 
     def real_terms(self, width: float = BERT.settings.width) -> Floats:
         change = score(self.flipped, width) - score(self.base[:, None], width)
-        return np.asarray(np.where(self.on, -change, change) * marginal_factors(self.on) * self.weights[:, None])
+        return np.asarray(
+            np.where(self.on, -change, change)
+            * marginal_factors(self.on, self.estimator.balance)
+            * self.weights[:, None]
+        )
 
     def fast(self, seed: int) -> Estimate:
         """The default estimator, made to use these masks."""
         rng, width = generator("fidelity", seed), BERT.settings.width
         first, rest = ((self.items[p], self.on[p], self.weights[p]) for p in np.split(np.arange(len(self.on)), [ROUND]))
-        samples = guess(self, *first, width, None, rng)
-        return Fast().finish(self, samples + guess(self, *rest, width, samples, rng), width, rng)
+        samples = guess(self, first, width, self.estimator.balance, None, rng)
+        return self.estimator.finish(
+            self, samples + guess(self, rest, width, self.estimator.balance, samples, rng), width, rng
+        )
 
 
 def record(paradigm: str) -> Recording:
+    return _record(attribution_game(paradigm), paradigm, judge_key(BERT), Fast())
+
+
+def record_likelihood(model: str, paradigm: str, pairs: int) -> Recording:
+    checkpoint = checkpoints.find(model)
+    items = open_suite("blimp").paradigm(paradigm).items("attribution")[:pairs]
+    return _record(
+        ItemGame(Likelihood(checkpoint, shared_lab().hardware), items),
+        paradigm,
+        checkpoint.weights_hash,
+        FAST_FOR_CAUSAL if checkpoint.causal else Fast(),
+    )
+
+
+def _record(game: ItemGame, paradigm: str, judge: str, estimator: Fast) -> Recording:
     """The flips take minutes, so they are kept in HEADSCOPE_HOME."""
-    game = attribution_game(paradigm)
     items, on, weights = draw(game, PASSES, None, generator("fidelity", paradigm))
-    kept = paths.home() / "benchmarks" / f"{digest(paradigm, judge_key(BERT), shared_lab().hardware, on.tobytes())}.npz"
+    kept = paths.home() / "benchmarks" / f"{digest(paradigm, judge, shared_lab().hardware, on.tobytes())}.npz"
     if not kept.is_file():
         every = np.eye(game.n_heads, dtype=bool)
         flips = [game.margins(np.full(game.n_heads, item), row ^ every) for item, row in zip(items, on, strict=True)]
         kept.parent.mkdir(parents=True, exist_ok=True)
-        np.savez(kept, base=game.margins(items, on), slopes=game.gradients(items, on), flipped=flips)
-    return Recording(items, on, weights, **np.load(kept), n_items=game.n_items, n_heads=game.n_heads)
+        np.savez(kept, base=game.margins(items, on), slopes=game.gradients(items, on)[1], flipped=flips)
+    return Recording(
+        items,
+        on,
+        weights,
+        **np.load(kept),
+        n_items=game.n_items,
+        n_heads=game.n_heads,
+        n_first=game.n_first,
+        estimator=estimator,
+    )
 
 
 def against_flips(paradigm: str, recording: Recording) -> dict[str, object]:
@@ -125,5 +166,7 @@ if __name__ == "__main__":
     show(
         f"fast against real flips on {100 * PASSES} masks, {SEEDS} seeds", [against_flips(*each) for each in recordings]
     )
+    likelihoods = [against_flips(f"{case[0]}: {case[1]}", record_likelihood(*case)) for case in LIKELIHOODS]
+    show("The same for the likelihood judge", likelihoods)
     show("Smoothed against hard accuracy", [against_hard_accuracy(*each) for each in recordings])
     show("bf16 against fp32", against_fp32())

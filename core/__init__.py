@@ -1,6 +1,9 @@
 """Headscope's Python API. Import it as `headscope.core`."""
 
-from .api import attention, attribute, choose_heads, deciding_heads, export, judge_pair, pairs, prune, studies
+from .api.erasure import entail, probe
+from .api.library import delete, export, export_study, import_study, rename, report, share, studies
+from .api.making import attribute, cross_prune, erase, pairs, read_suite, resume, retrain
+from .api.pruning import attention, choose_heads, deciding_heads, judge_pair, place, prune
 from .errors import HeadscopeError
 from .models.recipe import Recipe
 from .shapley.fast import Fast
@@ -16,11 +19,25 @@ __all__ = [
     "attention",
     "attribute",
     "choose_heads",
+    "cross_prune",
     "deciding_heads",
+    "delete",
+    "entail",
+    "erase",
     "export",
+    "export_study",
+    "import_study",
     "judge_pair",
     "open_study",
     "pairs",
+    "place",
+    "probe",
     "prune",
+    "read_suite",
+    "rename",
+    "report",
+    "resume",
+    "retrain",
+    "share",
     "studies",
 ]

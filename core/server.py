@@ -4,37 +4,51 @@ import os
 import socket
 import subprocess
 import sys
+from urllib.parse import urlsplit
 
-from . import paths
+from . import classroom, paths
 from .errors import HeadscopeError
+from .progress import note
 
-LOOPBACK = ("localhost", "127.0.0.1", "::1")
+USUAL_PORTS = range(8501, 8600)
 
 
-def serve(host: str, port: int | None, browser: bool) -> int:
-    if host not in LOOPBACK:
-        print(
-            f"Anyone who can reach {host} will see every study on this machine, and can run its models.",
-            file=sys.stderr,
-        )
-    _check_address(host, port)
-    command = [sys.executable, "-m", "streamlit", "run", str(paths.PACKAGE / "app.py"), f"--server.address={host}"]
-    command += ["--browser.gatherUsageStats=false", f"--server.headless={not browser}"]
-    if port is not None:
-        command.append(f"--server.port={port}")
-    if host not in LOOPBACK:
-        # Visitors may know this machine by any name.
-        command.append("--server.allowedHosts=*")
+def serve(host: str, port: int | None, browser: bool, public_url: str | None = None) -> int:
+    port = _free_port(host, port)
+    options = [f"--server.address={host}", f"--server.port={port}", f"--server.headless={not browser}"]
+    # Streamlit's own greeting would look up this machine's address on the internet.
+    options += ["--browser.gatherUsageStats=false", "--logger.hideWelcomeMessage=true"]
+    if public_url:
+        options.append(f"--server.corsAllowedOrigins={public_url}")
+    # Visitors on the network may know this machine by any name.
+    names = ["localhost", "127.0.0.1", "::1", host, *_hostname(public_url)] if classroom.is_local(host) else ["*"]
+    options += [f"--server.allowedHosts={name}" for name in names]
+    if public_url or not classroom.is_local(host):
+        note(classroom.announcement([public_url] if public_url else classroom.addresses(host, port)))
+        os.environ.update(HEADSCOPE_TOKEN=classroom.token(), HEADSCOPE_CLASSROOM="announced")
+    else:
+        print(f"Headscope is at {classroom.addresses(host, port)[0]}. Press Ctrl+C to stop it.", flush=True)
+    command = [sys.executable, "-m", "streamlit", "run", str(paths.PACKAGE / "app.py"), *options]
     if os.name == "nt":
         return subprocess.call(command)
     os.execv(sys.executable, command)
 
 
-def _check_address(host: str, port: int | None) -> None:
+def _hostname(url: str | None) -> list[str]:
     try:
-        family = socket.AF_INET6 if ":" in host else socket.AF_INET
-        socket.create_server((host, port or 0), family=family).close()
-    except (OSError, OverflowError) as error:
-        raise HeadscopeError(
-            f"Cannot listen on {host}, port {port or 'any'}: {error}. Try another --port or --host."
-        ) from error
+        name = urlsplit(url or "").hostname
+    except ValueError:
+        name = None
+    if url is not None and not name:
+        raise HeadscopeError(f"{url!r} is not a whole address. One looks like https://class.example.org.")
+    return [name] if name else []
+
+
+def _free_port(host: str, wanted: int | None) -> int:
+    for port in USUAL_PORTS if wanted is None else [wanted]:
+        try:
+            with socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET) as probe:
+                return int(probe.getsockname()[1])
+        except (OSError, OverflowError) as error:
+            failure = error
+    raise HeadscopeError(f"Cannot listen on {host}, port {port}: {failure}. Try another --port or --host.")

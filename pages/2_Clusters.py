@@ -4,7 +4,7 @@ import streamlit as st
 
 from headscope.core.analysis.scaling import DEFAULT_SCALING, SCALING_TITLES
 from headscope.core.pipelines import clustering
-from headscope.pages.widgets import cluster_checks, clusters, downloads, frame, text, url
+from headscope.pages.widgets import cluster_checks, clusters, downloads, frame, placing, text, url
 
 FEWEST_TO_TRUST = 6
 VIEWS = {
@@ -14,6 +14,7 @@ VIEWS = {
     "k": ("Choose k", clusters.choose_k),
     "test": ("Test by pruning", cluster_checks.test),
     "compare": ("Compare studies", cluster_checks.compare),
+    "place": ("Place my pairs", placing.place),
     "paper": ("The paper and this run", cluster_checks.paper),
 }
 
@@ -37,5 +38,6 @@ with frame.page("Clusters"):
                 "Scaling removes what the paradigms share, so with this few they look unlike however alike their "
                 "maps are. Compare them on the Heads page."
             )
-        VIEWS[view][1](clustering.group(study, k, scaling))
+        with frame.readable_errors():
+            VIEWS[view][1](clustering.group(study, k, scaling))
     frame.caveats(study, list(default.paradigms))

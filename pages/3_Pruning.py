@@ -2,7 +2,8 @@
 
 import streamlit as st
 
-from headscope.core.data.suites import SUITES
+from headscope.core.data import catalogue
+from headscope.core.data.suites import SUITES, title_of
 from headscope.core.pipelines import results
 from headscope.core.pipelines.questions import Score
 from headscope.pages.widgets import downloads, frame, grid, pruning, text, url
@@ -33,7 +34,9 @@ with frame.page("Pruning"):
         with st.expander("Settings"):
             ways = {"zero": "Zero (the paper's way)", "mean": "Its mean output"}
             off = url.switch("by", "A head that is off gives", ways, label_visibility="visible")
-            suites = {name: SUITES[name].title.removeprefix("the ") for name in (study.settings.suite, "starter")}
+            own = study.settings.suite
+            suites = {own: title_of(own).removeprefix("the ") if own in SUITES else "The study's own"}
+            suites |= {"starter": "starter suite"} if paradigm in catalogue.paradigms() else {}
             wanted = url.switch("suite", "Sentences", suites, label_visibility="visible")
             live_band = url.toggle("band", "Score as many random heads live")
         frame.caveats(study, [paradigm])

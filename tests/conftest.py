@@ -6,7 +6,7 @@ import pytest
 from hypothesis import settings
 
 from headscope import core
-from headscope.core.data import download
+from headscope.core.data import download, nli
 
 from . import tiny
 
@@ -62,6 +62,26 @@ def real_bert(blimp):
 @pytest.fixture(scope="session")
 def tiny_model(tmp_path_factory):
     return tiny.save_model(tmp_path_factory.mktemp("tiny-bert"), "bert")
+
+
+@pytest.fixture(scope="session")
+def tiny_gpt2(tmp_path_factory):
+    return tiny.save_model(tmp_path_factory.mktemp("tiny-gpt2"), "gpt2")
+
+
+@pytest.fixture(scope="session")
+def nli_corpora():
+    if not all(map(nli.at_hand, nli.TASKS)):
+        lacking("MNLI and HANS: set HEADSCOPE_DATA to a folder with mnli/ and hans/")
+
+
+@pytest.fixture
+def own_study(tiny_gpt2, home, tmp_path):
+    """A finished likelihood study of a spreadsheet, which is then gone."""
+    file = tiny.own_pairs(tmp_path / "mine.csv")
+    study = core.attribute("mine", model=tiny_gpt2, suite=file, method=tiny.FAST, progress=False)
+    file.unlink()
+    return study
 
 
 @pytest.fixture(scope="session")

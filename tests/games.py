@@ -19,7 +19,7 @@ class ToyGame:
         self.linear[:, 0] *= not hidden
         self.pairwise = np.triu(rng.normal(0, 1 / heads, (heads, heads)), 1)
         self.offset = rng.normal(1, 1, items) - 0.75 * self.linear.sum(1) - 0.75 * hidden
-        self.rows_scored = 0
+        self.rows_scored, self.n_first = 0, 2
 
     def margins(self, items, on):
         self.rows_scored += len(items)
@@ -30,7 +30,8 @@ class ToyGame:
     def gradients(self, items, on):
         x = on.astype(float)
         total = (self.linear[items] * x).sum(1) + self.offset[items]
-        return self.linear[items] * (1 + self.curve * np.cos(total))[:, None] + x @ (self.pairwise + self.pairwise.T)
+        slopes = self.linear[items] * (1 + self.curve * np.cos(total))[:, None] + x @ (self.pairwise + self.pairwise.T)
+        return self.margins(items, on), slopes
 
 
 def brute_force(game, width):

@@ -9,8 +9,9 @@ from headscope import core
 from headscope.core import paths
 from headscope.core.analysis.maps import correlations
 from headscope.core.data.suites import open_suite
-from headscope.core.models.classifier import Classifier, ItemGame
+from headscope.core.models.classifier import Classifier
 from headscope.core.models.hardware import Hardware
+from headscope.core.models.judge import ItemGame
 from headscope.core.pipelines import bundled, clustering, results
 from headscope.core.pipelines.lab import checkpoint_of
 from headscope.core.pipelines.plan import DEFAULT_WIDTH

@@ -2,7 +2,7 @@ import re
 
 import pytest
 
-from headscope.core.pipelines import claims
+from headscope.core.reports import paper
 
 from .conftest import ROOT
 
@@ -10,7 +10,7 @@ PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 
 
 def test_the_page_on_the_paper_shows_the_bundled_studies_figures():
-    assert (ROOT / "docs/paper.md").read_text(encoding="utf-8").strip() == claims.document()
+    assert (ROOT / "docs/paper.md").read_text(encoding="utf-8").strip() == paper.document()
 
 
 def test_the_python_examples_run(real_bert, home, capsys):

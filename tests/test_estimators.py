@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 
 from headscope.core import Fast, Permutation
 from headscope.core.shapley.game import random_sets, score, sum_check
-from headscope.core.shapley.guesses import marginal_factors
+from headscope.core.shapley.guesses import draw, guess, marginal_factors
 
 from .games import ToyGame, brute_force
 
@@ -51,8 +51,14 @@ def test_the_full_error_covers_the_choice_of_items():
 def test_fast_finds_a_head_that_gradients_cannot_see(seed):
     game = ToyGame(heads=60, hidden=1.5, seed=seed)
     reference = Permutation(walks=300, delta=1e-30).estimate(game, 0.8, rng(0)).values
-    estimate = Fast(corrected=6).estimate(game, 0.8, rng(seed))
+    estimate = Fast(corrected=6, first_layer=False).estimate(game, 0.8, rng(seed))
     assert estimate.values[0] == pytest.approx(reference[0], rel=0.2)
+
+
+def test_the_first_layer_is_corrected_even_if_nothing_else_suspects_it():
+    game = ToyGame(heads=10, hidden=0.15)
+    estimate = Fast(least=2000, most=2000, corrected=1).estimate(game, 0.8, rng(0))
+    assert estimate.values[0] == pytest.approx(brute_force(game, 0.8)[0], rel=0.2)
 
 
 def test_heads_that_were_not_corrected_carry_the_doubt_in_their_error():
@@ -99,7 +105,26 @@ def test_the_factors_weigh_every_head_once(n):
     sizes = np.arange((n + 1) // 2, n + 1)
     on = random_sets(sizes, n, rng(n))
     np.testing.assert_array_equal(on.sum(1), sizes)
-    assert marginal_factors(on).mean() == pytest.approx(1)
+    assert [marginal_factors(on, balance).mean() for balance in (1, 2, 1000)] == pytest.approx([1, 1, 1])
+
+
+def test_balancing_on_and_off_cancels_the_error_that_curvature_gives_a_guess():
+    class Curved:
+        """A gate g is worth 2g - g²: flat where the head is on, and steep where it is off."""
+
+        n_items, n_heads = 10, 40
+
+        def margins(self, items, on):
+            return 0.05 * on.sum(1) - 1.5
+
+        def gradients(self, items, on):
+            return self.margins(items, on), 0.1 * ~on
+
+    def guessed(balance):
+        return guess(Curved(), draw(Curved(), 2000, None, rng(0)), 1, balance, None, rng(0)).terms.mean()
+
+    truth = (score(np.array(0.5), 1) - score(np.array(-0.5), 1)) / 20
+    assert [guessed(balance) / truth for balance in (1, 2, 1000)] == pytest.approx([0.52, 0.76, 1], abs=0.06)
 
 
 def test_width_zero_is_accuracy_and_a_tie_is_wrong():

@@ -11,8 +11,11 @@ from headscope import core
 from headscope.core.data.suites import open_suite
 from headscope.core.data.task import Item
 from headscope.core.models import checkpoints, hardware, linear
-from headscope.core.models.classifier import Classifier, ItemGame
+from headscope.core.models.classifier import Classifier
 from headscope.core.models.hardware import Hardware
+from headscope.core.models.judge import ItemGame
+from headscope.core.models.network import Gates
+from headscope.core.models.packing import Layout
 from headscope.core.models.training import Trainer
 
 from . import tiny
@@ -28,7 +31,7 @@ def new_trainer(checkpoint):
     return Trainer(checkpoint, FP32, pairs, labels, core.Recipe(steps=8, learning_rate=0.02, warm_up=1, batch=4), 0)
 
 
-@pytest.fixture(scope="module", params=["bert", "roberta", "xlm-roberta"])
+@pytest.fixture(scope="module", params=["bert", "roberta", "xlm-roberta", "distilbert"])
 def files(request, tmp_path_factory):
     checkpoint = checkpoints.find(str(tiny.save_model(tmp_path_factory.mktemp("model"), request.param, layers=3)))
     trainer, adapter = new_trainer(checkpoint), tmp_path_factory.mktemp("adapter")
@@ -50,14 +53,22 @@ def reference(files):
     base = transformers.AutoModelForSequenceClassification.from_pretrained(files[0].folder, attn_implementation="eager")
     tokenizer = transformers.AutoTokenizer.from_pretrained(files[0].folder)
     batch = tokenizer(*zip(*(item.shown for item in ITEMS), strict=True), padding=True, return_tensors="pt")
+    if base.config.model_type == "distilbert":
+        batch.pop("token_type_ids", None)
     return PeftModel.from_pretrained(base, files[1]).merge_and_unload().eval(), batch
+
+
+def output_projection(model, layer):
+    if model.config.model_type == "distilbert":
+        return model.base_model.transformer.layer[layer].attention.out_lin
+    return model.base_model.encoder.layer[layer].attention.output.dense
 
 
 def reference_margins(reference, off, fill=None):
     model, batch = copy.deepcopy(reference[0]), reference[1]
     with torch.no_grad():
         for head in off:
-            dense = model.base_model.encoder.layer[head // 4].attention.output.dense
+            dense = output_projection(model, head // 4)
             columns = dense.weight[:, head % 4 * 8 : head % 4 * 8 + 8]
             if fill is not None:
                 dense.bias += columns @ torch.tensor(fill[head])
@@ -90,7 +101,7 @@ def test_switching_off_by_the_mean_equals_moving_it_into_the_bias(judge, referen
 def test_mean_outputs_leave_out_padding(judge, reference):
     model, batch = copy.deepcopy(reference[0]), reference[1]
     seen = []
-    model.base_model.encoder.layer[1].attention.output.dense.register_forward_pre_hook(lambda _, x: seen.append(x[0]))
+    output_projection(model, 1).register_forward_pre_hook(lambda _, x: seen.append(x[0]))
     model(**batch)
     expected = seen[0][batch["attention_mask"].bool()].mean(0).detach().view(4, 8)
     np.testing.assert_allclose(judge.mean_outputs(ITEMS)[4:8], expected, atol=1e-5)
@@ -100,7 +111,33 @@ def test_the_path_without_onednn_agrees(files, judge, monkeypatch):
     monkeypatch.setattr(linear, "AVAILABLE", False)
     plain, packed, on = ItemGame(Classifier(*files, FP32), ITEMS), ItemGame(judge, ITEMS), random_masks(len(ITEMS))
     np.testing.assert_allclose(plain.margins(EVERY, on), packed.margins(EVERY, on), atol=1e-4)
-    np.testing.assert_allclose(plain.gradients(EVERY, on), packed.gradients(EVERY, on), atol=1e-4)
+    np.testing.assert_allclose(plain.gradients(EVERY, on)[1], packed.gradients(EVERY, on)[1], atol=1e-4)
+
+
+def test_the_padded_attention_of_accelerators_agrees(judge, monkeypatch):
+    on = random_masks(len(ITEMS))
+    expected = ItemGame(judge, ITEMS).gradients(EVERY, on)
+    monkeypatch.setattr(Layout, "attend", Layout.attend_padded)
+    for padded, packed in zip(ItemGame(judge, ITEMS).gradients(EVERY, on), expected, strict=True):
+        np.testing.assert_allclose(padded, packed, atol=1e-4)
+
+
+@pytest.mark.parametrize("room", [150, 0])
+def test_batches_shrink_when_the_memory_runs_out(judge, monkeypatch, room):
+    on, run = random_masks(len(ITEMS)), judge.network.run
+    expected = ItemGame(judge, ITEMS).margins(EVERY, on)
+
+    def cramped(sequences, *arguments, **options):
+        if sum(len(each.ids) for each in sequences) > room:
+            raise torch.OutOfMemoryError
+        return run(sequences, *arguments, **options)
+
+    monkeypatch.setattr(judge.network, "run", cramped)
+    if room:
+        np.testing.assert_allclose(ItemGame(judge, ITEMS).margins(EVERY, on), expected, atol=1e-5)
+    else:
+        with pytest.raises(core.HeadscopeError, match="memory ran out"):
+            ItemGame(judge, ITEMS).margins(EVERY, on)
 
 
 def test_a_result_does_not_depend_on_the_rest_of_the_batch(judge):
@@ -113,13 +150,14 @@ def test_a_result_does_not_depend_on_the_rest_of_the_batch(judge):
 
 def test_gradients_match_finite_differences(judge):
     game, items, on = ItemGame(judge, ITEMS), np.array([3, 3, 0]), random_masks(3)
-    gradients = game.gradients(items, on)
+    margins, gradients = game.gradients(items, on)
+    np.testing.assert_allclose(margins, game.margins(items, on), atol=1e-4)
     for row, item in enumerate(items):
-        steps = 0.01 * torch.cat([torch.eye(HEADS), -torch.eye(HEADS)])
+        steps = 0.001 * torch.cat([torch.eye(HEADS), -torch.eye(HEADS)])
         gates = (torch.tensor(on[row]).float() + steps).view(-1, 3, 4).requires_grad_()
-        logits = judge.network.logits([game.sequences[item]] * len(gates), gates).detach().numpy()
-        up, down = ((logits[:, 0] - logits[:, 1]) * game.signs[item]).reshape(2, HEADS)
-        np.testing.assert_allclose(gradients[row], (up - down) / 0.02, atol=2e-3)
+        state = judge.network.run([game.sequences[item]] * len(gates), Gates(gates.detach().numpy() > 0.5, gates))
+        up, down = (judge.score(state).detach().numpy() * game.signs[item]).reshape(2, HEADS)
+        np.testing.assert_allclose(gradients[row], (up - down) / 0.002, atol=5e-3)
 
 
 def test_kept_states_skip_the_lower_layers_and_change_nothing(judge):
@@ -167,7 +205,7 @@ def test_words_keep_the_users_spelling(judge):
 
 
 def test_special_tokens_in_a_sentence_are_text(judge):
-    plain, marked = judge.encode([Item("a b", "a c"), Item("a [SEP] </s> b", "a c")])
+    (plain,), (marked,) = map(judge.encode, [Item("a b", "a c"), Item("a [SEP] </s> b", "a c")])
     assert marked.ids.count(marked.ids[-1]) == plain.ids.count(plain.ids[-1])
 
 
@@ -203,7 +241,7 @@ def test_an_accelerator_agrees_with_the_cpu(files, judge, device):
     there, here = ItemGame(Classifier(*files, Hardware(device, "fp32")), ITEMS), ItemGame(judge, ITEMS)
     on = random_masks(len(ITEMS))
     np.testing.assert_allclose(there.margins(EVERY, on), here.margins(EVERY, on), atol=1e-3)
-    np.testing.assert_allclose(there.gradients(EVERY, on), here.gradients(EVERY, on), atol=1e-3)
+    np.testing.assert_allclose(there.gradients(EVERY, on)[1], here.gradients(EVERY, on)[1], atol=1e-3)
 
 
 @pytest.mark.parametrize(("name", "value"), [("HEADSCOPE_DEVICE", "abacus"), ("HEADSCOPE_PRECISION", "fp3")])

@@ -8,7 +8,7 @@ import pytest
 from headscope import core
 from headscope.core.data.suites import open_suite
 from headscope.core.data.task import folds
-from headscope.core.models.classifier import ItemGame
+from headscope.core.models.judge import ItemGame
 from headscope.core.pipelines import results
 from headscope.core.pipelines.lab import shared_lab
 from headscope.core.store import answers

@@ -8,6 +8,7 @@ from headscope import core
 from headscope.core.data import suites
 
 PARADIGMS = ["anaphor_gender_agreement", "npi_present_1", "wh_island"]
+DECODERS = ["gpt2", "llama", "mistral", "qwen2"]
 FAST = core.Fast(least=300, most=600)
 RECIPE = core.Recipe(steps=150, learning_rate=0.01, rank=4, alpha=8)
 
@@ -33,22 +34,32 @@ def register(setitem):
 
 
 def attribute(name, model, **options):
-    defaults = {"suite": "toy", "method": FAST, "recipe": RECIPE, "cross_pruning": True, "progress": False}
+    defaults = {
+        "suite": "toy",
+        "judge": "classifier",
+        "method": FAST,
+        "recipe": RECIPE,
+        "cross_pruning": True,
+        "progress": False,
+    }
     return core.attribute(name, model=model, **defaults | options)
 
 
-def save_model(folder, family, seed=0, layers=2, heads=4):
+def save_model(folder, family, seed=0, layers=2, heads=4, labels=None):
     import torch
     import transformers
 
     starter = " ".join(core.pairs("starter")[["good", "bad"]].to_numpy().ravel())
     words = sorted(set(re.findall(r"\w+|\S", starter.lower())) | {"##s"})
-    if family == "bert":
+    if family in ("bert", "distilbert"):
         vocabulary = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]", *words]
         tokenizer = transformers.BertTokenizer({word: index for index, word in enumerate(vocabulary)})
     else:
         empty = transformers.RobertaTokenizer({"<s>": 0, "<pad>": 1, "</s>": 2, "<unk>": 3, "<mask>": 4}, [])
         tokenizer = empty.train_new_from_iterator([[starter]], 600, show_progress=False)
+    decoder = family in DECODERS
+    extra = {"num_key_value_heads": heads // 2, "bos_token_id": 0, "eos_token_id": 2} if decoder else {}
+    extra |= {"hidden_dim": 64} if family == "distilbert" else {}
     config = transformers.AutoConfig.for_model(
         family,
         vocab_size=len(tokenizer),
@@ -58,11 +69,47 @@ def save_model(folder, family, seed=0, layers=2, heads=4):
         num_attention_heads=heads,
         max_position_embeddings=130,
         initializer_range=0.15,
+        **extra,
     )
     torch.manual_seed(seed)
-    transformers.AutoModelForMaskedLM.from_config(config).save_pretrained(folder)
+    kind = transformers.AutoModelForCausalLM if decoder else transformers.AutoModelForMaskedLM
+    if labels:
+        kind, config.id2label = transformers.AutoModelForSequenceClassification, dict(enumerate(labels))
+        config.label2id = {label: index for index, label in enumerate(labels)}
+    kind.from_config(config).save_pretrained(folder)
     tokenizer.save_pretrained(folder)
     return folder
+
+
+def treebank(path, sentences=300):
+    """Transitive clauses, some with the object first, with singular and plural nouns."""
+    nouns = [("cat", "Sing"), ("dog", "Sing"), ("girls", "Plur"), ("boy", "Sing"), ("books", "Plur"), ("men", "Plur")]
+    blocks = []
+    clauses = itertools.product(["the", "my", "some"], ["saw", "found", "helped"], nouns, nouns)
+    for number, (determiner, verb, subject, thing) in enumerate(itertools.islice(clauses, sentences)):
+        first, second = ("obj", "nsubj") if number % 7 == 0 else ("nsubj", "obj")
+        words = [
+            (determiner, "DET", "_", 2, "det"),
+            (subject[0], "NOUN", f"Number={subject[1]}", 3, first),
+            (verb, "VERB", "_", 0, "root"),
+            (thing[0], "NOUN", f"Number={thing[1]}", 3, second),
+        ]
+        blocks.append(conllu(words))
+    path.write_text("\n".join(blocks), encoding="utf-8")
+    return path
+
+
+def conllu(words):
+    return "".join(
+        f"{number}\t{form}\t_\t{tag}\t_\t{features}\t{head}\t{relation}\t_\t_\n"
+        for number, (form, tag, features, head, relation) in enumerate(words, start=1)
+    )
+
+
+def own_pairs(path, paradigms=PARADIGMS, pairs=12):
+    rows = core.pairs("starter", paradigms).groupby("paradigm").head(pairs)
+    rows.assign(paradigm="my " + rows["paradigm"], speaker=range(len(rows))).to_csv(path, index=False)
+    return path
 
 
 def free_port():

@@ -12,15 +12,15 @@ from ..errors import unknown
 from .maps import unit_length
 
 
-def standardised(values: Floats) -> Floats:
-    """Each head to mean 0 and variance 1 across paradigms. A head that never varies becomes 0."""
-    spread = values.std(0)
-    return np.asarray((values - values.mean(0)) / np.where(spread > 1e-12, spread, np.inf))
+def standardised(values: Floats, among: Floats) -> Floats:
+    """Each head by its mean and spread `among` some paradigms. A head that never varies becomes 0."""
+    spread = among.std(0)
+    return np.asarray((values - among.mean(0)) / np.where(spread > 1e-12, spread, np.inf))
 
 
-SCALINGS: dict[str, Callable[[Floats], Floats]] = {
-    "shape": lambda values: unit_length(standardised(unit_length(values))),
-    "paper-unit": lambda values: unit_length(standardised(values)),
+SCALINGS: dict[str, Callable[[Floats, Floats], Floats]] = {
+    "shape": lambda values, among: unit_length(standardised(unit_length(values), unit_length(among))),
+    "paper-unit": lambda values, among: unit_length(standardised(values, among)),
     "paper": standardised,
 }
 SCALING_TITLES = {
@@ -31,10 +31,11 @@ SCALING_TITLES = {
 DEFAULT_SCALING = "shape"
 
 
-def scale(values: Floats, scaling: str) -> Floats:
+def scale(values: Floats, scaling: str, among: Floats | None = None) -> Floats:
+    """New maps are scaled as those that they are placed `among` were."""
     if scaling not in SCALINGS:
         raise unknown("scaling", scaling, SCALINGS)
-    return SCALINGS[scaling](values.astype(float))
+    return SCALINGS[scaling](values.astype(float), (values if among is None else among).astype(float))
 
 
 def word_points(paradigms: Sequence[tuple[Sequence[str], Sequence[str]]]) -> Floats:

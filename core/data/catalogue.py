@@ -10,6 +10,7 @@ def _entries() -> dict[str, dict[str, dict[str, str]]]:
     return dict(json.loads(Path(__file__).with_name("catalogue.json").read_text(encoding="utf-8")))
 
 
+@cache
 def paradigms() -> dict[str, str]:
     """Each paradigm's phenomenon, in the order of the phenomena."""
     return {name: entry["phenomenon"] for name, entry in _entries()["paradigms"].items()}

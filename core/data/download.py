@@ -1,6 +1,7 @@
 """Corpus files: from HEADSCOPE_DATA, or downloaded once from a pinned address. Both are checked against a hash."""
 
 import os
+from collections.abc import Callable
 from functools import cache
 from hashlib import sha256
 from pathlib import Path
@@ -8,8 +9,13 @@ from pathlib import Path
 from .. import paths
 from ..errors import HeadscopeError, UnavailableError
 
+_GITHUB = "https://raw.githubusercontent.com"
 SOURCES = {
-    "blimp": "https://raw.githubusercontent.com/alexwarstadt/blimp/3e56b06fcabca9b30822fc66435fca6b1aa40bb1/data/"
+    "blimp": f"{_GITHUB}/alexwarstadt/blimp/3e56b06fcabca9b30822fc66435fca6b1aa40bb1/data/{{file}}",
+    "hans": f"{_GITHUB}/tommccoy1/hans/7299f6f657089ce06a0f98e7e81f8d0f5b7741ce/{{file}}",
+    "ud": f"{_GITHUB}/UniversalDependencies/UD_English-EWT/4c89b5833a70aa5ed3a00bad2f23f57992cc7df8/{{file}}",
+    "mnli": "https://huggingface.co/datasets/nyu-mll/glue/resolve/bcdcba79d07bc864c1c254ccfcedcce55bcc9a8c/"
+    "mnli/validation_matched-00000-of-00001.parquet",
 }
 TIMEOUT_SECONDS = 10
 
@@ -25,10 +31,11 @@ def location(name: str) -> Path:
     return (paths.corpora() or paths.home() / "corpora") / name
 
 
-def read(name: str) -> bytes:
+def read(name: str, fingerprint: Callable[[bytes], str] = lambda content: sha256(content).hexdigest()) -> bytes:
     """The bytes of a corpus file such as `blimp/wh_island.jsonl`."""
     path = location(name)
-    if not path.is_file():
+    fetched = not path.is_file()
+    if fetched:
         if paths.corpora():
             raise UnavailableError(
                 f"HEADSCOPE_DATA names {paths.corpora()}, which has no {name}. "
@@ -36,28 +43,33 @@ def read(name: str) -> bytes:
             )
         _download(name, path)
     content = path.read_bytes()
-    if sha256(content).hexdigest() != hashes()[name]:
-        cure = "Replace it with the original." if paths.corpora() else "Delete it to have it downloaded again."
-        raise HeadscopeError(f"{path} is not the published file: its SHA-256 hash is wrong. {cure}")
-    return content
+    if fingerprint(content) == hashes()[name]:
+        return content
+    if fetched:
+        path.unlink()
+        raise UnavailableError(
+            f"The download of {_url(name)} has the wrong SHA-256 hash and was discarded. "
+            "A proxy or a sign-in page may be in the way; try again from another network."
+        )
+    cure = "Replace it with the original." if paths.corpora() else "Delete it to have it downloaded again."
+    raise HeadscopeError(f"{path} is not the published file: its SHA-256 hash is wrong. {cure}")
+
+
+def _url(name: str) -> str:
+    corpus, file = name.split("/")
+    mirror = os.environ.get("HEADSCOPE_MIRROR")
+    return f"{mirror.rstrip('/')}/{name}" if mirror else SOURCES[corpus].format(file=file)
 
 
 def _download(name: str, path: Path) -> None:
     import pooch
 
-    corpus, file = name.split("/")
-    mirror = os.environ.get("HEADSCOPE_MIRROR")
-    url = f"{mirror.rstrip('/')}/{name}" if mirror else SOURCES[corpus] + file
+    url = _url(name)
     pooch.get_logger().setLevel("WARNING")
     try:
-        pooch.retrieve(url, hashes()[name], file, path.parent, downloader=pooch.HTTPDownloader(timeout=TIMEOUT_SECONDS))
+        pooch.retrieve(url, None, path.name, path.parent, downloader=pooch.HTTPDownloader(timeout=TIMEOUT_SECONDS))
     except OSError as error:
         raise UnavailableError(
             f"Could not download {url} ({type(error).__name__}). "
             "Check the connection, or set HEADSCOPE_DATA to a folder that holds the corpus."
-        ) from error
-    except ValueError as error:
-        raise UnavailableError(
-            f"The download of {url} has the wrong SHA-256 hash and was discarded. "
-            "A proxy or a sign-in page may be in the way; try again from another network."
         ) from error

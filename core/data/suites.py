@@ -1,15 +1,26 @@
 """The suites of minimal pairs."""
 
+from __future__ import annotations
+
 import json
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
-from functools import lru_cache
+from collections.abc import Hashable, Sequence
+from functools import cached_property, lru_cache
 from pathlib import Path
+from typing import TYPE_CHECKING
 
-from ..errors import UnavailableError, unknown
+from ..arrays import Ints
+from ..errors import HeadscopeError, UnavailableError, unknown
+from ..progress import note
 from ..seeds import digest
 from . import catalogue, download
-from .task import Paradigm
+from .columns import Hints
+from .task import Paradigm, part
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+NOTES_SHOWN = 200
 
 
 class Suite(ABC):
@@ -34,11 +45,17 @@ class Suite(ABC):
         """Whether the paradigm can be read with no download."""
         return True
 
+    def size(self, paradigm: str) -> int:
+        return len(self.paradigm(paradigm).good)
+
+    def training_pairs(self) -> int:
+        return sum(len(range(size)[part(size, "training")]) for size in map(self.size, self.phenomena))
+
     def select(self, names: Sequence[str] = ()) -> list[str]:
         """The named paradigms (all, if none is named) in the suite's order."""
         for name in names:
             if name not in self.phenomena:
-                raise unknown("paradigm", name, self.phenomena, "`headscope pairs starter` lists the names.")
+                raise unknown("paradigm", name, self.phenomena, "`headscope pairs SUITE` lists a suite's names.")
         return [name for name in self.phenomena if not names or name in names]
 
     def paradigm(self, name: str) -> Paradigm:
@@ -59,6 +76,10 @@ class Blimp(Suite):
 
     def at_hand(self, paradigm: str) -> bool:
         return download.location(self._file(paradigm)).is_file()
+
+    def size(self, paradigm: str) -> int:
+        """Known with no download."""
+        return 1000
 
     def _pairs(self, paradigm: str) -> list[tuple[str, str]]:
         try:
@@ -90,13 +111,55 @@ class Starter(Suite):
         return [(good, bad) for name, good, bad in (line.split("\t") for line in self._lines) if name == paradigm]
 
 
+class OwnSuite(Suite):
+    """The user's pairs: a table with `reading.OWN_COLUMNS`, then their own columns."""
+
+    def __init__(self, name: str, table: pd.DataFrame) -> None:
+        super().__init__()
+        self.name = self.title = f"./{name}" if name in SUITES else name
+        self.table = table
+        self.phenomena = dict(table[["paradigm", "phenomenon"]].drop_duplicates("paradigm").to_numpy())
+
+    @cached_property
+    def hash(self) -> str:
+        return digest(*(digest(*self.table[column].tolist()) for column in ("paradigm", "good", "bad")))
+
+    @cached_property
+    def _places(self) -> dict[Hashable, Ints]:
+        return dict(self.table.groupby("paradigm").indices)  # type: ignore[arg-type]
+
+    def rows(self, paradigm: str) -> pd.DataFrame:
+        return self.table.iloc[self._places[paradigm]]
+
+    def _pairs(self, paradigm: str) -> list[tuple[str, str]]:
+        rows = self.rows(paradigm)
+        return list(zip(rows["good"].tolist(), rows["bad"].tolist(), strict=True))
+
+
 SUITES: dict[str, type[Suite]] = {"blimp": Blimp, "starter": Starter}
 
 
-def open_suite(name: str) -> Suite:
-    if name not in SUITES:
-        raise unknown("suite", name, SUITES)
-    return _opened(name, download.location(""))
+def title_of(name: str) -> str:
+    return SUITES[name].title if name in SUITES else name
+
+
+def open_suite(suite: str | Path | Suite, hints: Hints = Hints()) -> Suite:  # noqa: B008 (frozen)
+    """A suite by name, or from a file or folder. What was left out of those is noted on standard error."""
+    if isinstance(suite, Suite):
+        return suite
+    if isinstance(suite, str) and suite in SUITES:
+        return _opened(suite, download.location(""))
+    from .reading import Reader
+
+    path, reader = Path(suite).expanduser(), Reader(hints)
+    if not suite or not path.exists():
+        raise HeadscopeError(f"There is no suite called {str(suite)!r}. Name a file, a folder, {' or '.join(SUITES)}.")
+    own = OwnSuite(path.resolve().name, reader.path(path))
+    for each in reader.notes[:NOTES_SHOWN]:
+        note(each)
+    if len(reader.notes) > NOTES_SHOWN:
+        note(f"There are {len(reader.notes) - NOTES_SHOWN:,} more such notes. The Studies page lists them all.")
+    return own
 
 
 @lru_cache(maxsize=4)

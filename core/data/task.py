@@ -1,6 +1,7 @@
 """The paper's task: which of two sentences is grammatical? Splits and pairings depend on the paradigm's name alone."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Literal
 
 import numpy as np
@@ -12,6 +13,10 @@ Split = Literal["training", "development", "attribution", "all"]
 
 TRAINING_PAIRS = 800
 HELD_OUT_PAIRS = 100
+LONGEST_SENTENCE = 5000
+"""Characters. A model's own limit in tokens is checked too, but that needs its tokenizer."""
+FEWEST_PAIRS = 10
+"""A paradigm with fewer is marked as too small to say anything."""
 SMALLEST_SPLIT = 200
 """A paradigm with fewer pairs is not split: all of them serve for attribution and for pruning, cross-fitted."""
 
@@ -42,14 +47,11 @@ class Paradigm:
 
     def rows(self, split: Split) -> Ints:
         """Positions of a split's pairs in the paradigm, in shuffled order."""
-        order = fixed_order(len(self.good), "split", self.name)
-        if split == "all":
-            return order
-        if not self.is_split:
-            return order[:0] if split == "training" else order
-        held = min(HELD_OUT_PAIRS, len(order) // 8 * 2)
-        attribution, development, training = np.split(order, [held, 2 * held])
-        return {"attribution": attribution, "development": development, "training": training[:TRAINING_PAIRS]}[split]
+        return self._order[part(len(self.good), split)]
+
+    @cached_property
+    def _order(self) -> Ints:
+        return fixed_order(len(self.good), "split", self.name)
 
     def items(self, split: Split, *, permuted: bool = False) -> list[Item]:
         """The split's pairs, half of them with the good sentence first.
@@ -63,6 +65,15 @@ class Paradigm:
             Item(self.good[row], self.bad[partner], good_first=position % 2 == 0)
             for position, (row, partner) in enumerate(zip(rows, partners, strict=True))
         ]
+
+
+def part(size: int, split: Split) -> slice:
+    """Where a split lies among a paradigm's shuffled pairs."""
+    if split == "all" or size < SMALLEST_SPLIT:
+        return slice(0 if split == "training" else None)
+    held = min(HELD_OUT_PAIRS, size // 8 * 2)
+    start = held * ["attribution", "development", "training"].index(split)
+    return slice(start, start + (TRAINING_PAIRS if split == "training" else held))
 
 
 def folds(size: int) -> Ints:

@@ -46,6 +46,15 @@ def plane(rows: pd.DataFrame, by: str, method: str) -> go.Figure:
     )
 
 
+def with_newcomers(figure: go.Figure, names: Sequence[str], points: Floats) -> go.Figure:
+    """Stars for the user's paradigms on a `plane`."""
+    marker = {"symbol": "star", "size": 26, "color": "#ffd400", "line": {"color": "#111", "width": 1.5}}
+    labels = {"text": [f"<b>{style.text(name)}</b>" for name in names], "textposition": "top center", "name": "Yours"}
+    return figure.add_scatter(
+        x=points[:, 0], y=points[:, 1], mode="markers+text", marker=marker, hoverinfo="text", **labels
+    )
+
+
 def by_k(rows: pd.DataFrame, column: str, title: str, k: int) -> go.Figure:
     line = go.Scatter(
         x=rows["k"],

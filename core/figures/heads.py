@@ -129,7 +129,7 @@ def accuracy(rows: pd.DataFrame) -> go.Figure:
         hovertemplate="%{y}<br>%{x:.0%} with permuted pairs<extra></extra>",
     )
     return style.figure(
-        [minimal, permuted],
+        [minimal, permuted] if rows["permuted_accuracy"].notna().any() else [minimal],
         110 + 18 * len(rows),
         showlegend=True,
         legend=style.LEGEND_ABOVE,

@@ -1,8 +1,10 @@
 """Accuracy as heads go, and where a head looks."""
 
+import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
 
+from ..arrays import Floats
 from . import style
 
 
@@ -29,11 +31,6 @@ def curve(rows: pd.DataFrame, title: str, height: int = 340) -> go.Figure:
         )
         for column, name, colour in (("top", "Top heads", style.POSITIVE), ("random", "Random heads", style.GREY))
     ]
-    chance = {"type": "line", "xref": "paper", "x0": 0, "x1": 1, "y0": 0.5, "y1": 0.5}
-    chance |= {
-        "line": {"color": style.GREY, "dash": "dot", "width": 1},
-        "label": {"text": "guessing", "textposition": "start"},
-    }
     return style.figure(
         [band, *lines],
         height,
@@ -42,7 +39,20 @@ def curve(rows: pd.DataFrame, title: str, height: int = 340) -> go.Figure:
         legend={"orientation": "h", "x": 0, "y": 0, "yanchor": "bottom", "bgcolor": "rgba(0,0,0,0)"},
         xaxis=style.axis("Heads switched off", tickvals=list(x)),
         yaxis=style.axis("Accuracy", tickformat=".0%", range=[min(0.4, rows["top"].min() - 0.1), 1.02]),
-        shapes=[chance],
+        shapes=[style.level(0.5, "guessing")],
+    )
+
+
+def estimate(running: Floats, exact: float) -> go.Figure:
+    """A sampled Shapley value on its way to the exact one."""
+    x = np.arange(1, len(running) + 1)
+    line = go.Scatter(x=x, y=100 * running, mode="lines+markers", line_color=style.POSITIVE, marker_size=4)
+    return style.figure(
+        [line],
+        300,
+        xaxis=style.axis("Random orders tried"),
+        yaxis=style.axis("Estimate, in points"),
+        shapes=[style.level(100 * exact, "exact")],
     )
 
 

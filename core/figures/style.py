@@ -3,6 +3,7 @@
 import html
 from collections.abc import Iterable
 from typing import Any
+from zlib import crc32
 
 import numpy as np
 import plotly.graph_objects as go
@@ -31,7 +32,7 @@ DIVERGING = list(zip((_STOPS + 1) / 2, diverging_colours(_STOPS), strict=True))
 
 def phenomenon_colour(phenomenon: str) -> str:
     known = catalogue.phenomena()
-    return PALETTE[known.index(phenomenon)] if phenomenon in known else GREY
+    return PALETTE[known.index(phenomenon) if phenomenon in known else crc32(phenomenon.encode()) % len(PALETTE)]
 
 
 def cluster_colour(cluster: int) -> str:
@@ -68,6 +69,15 @@ def axis(title: str = "", /, **options: Any) -> dict[str, Any]:
 
 def heading(title: str) -> dict[str, Any]:
     return {"text": text(title), "font": {"size": 15}, "x": 0, "xanchor": "left"}
+
+
+def level(y: float, label: str) -> dict[str, Any]:
+    """A dotted line across a figure."""
+    line = {"type": "line", "xref": "paper", "x0": 0, "x1": 1, "y0": y, "y1": y}
+    return line | {
+        "line": {"color": GREY, "dash": "dot", "width": 1.5},
+        "label": {"text": label, "textposition": "start"},
+    }
 
 
 LEGEND_ABOVE = {"orientation": "h", "x": 0, "y": 1, "yanchor": "bottom"}

@@ -13,4 +13,5 @@ def spreadsheet(table: pd.DataFrame) -> str:
 
     words = table.select_dtypes(exclude=["number", "bool"])
     safe = table.assign(**{str(name): column.map(as_text) for name, column in words.items()})
-    return "\ufeff" + safe.to_csv(index=False, float_format="%.6g", lineterminator="\n")
+    header = [str(as_text(name)) for name in table.columns]
+    return "\ufeff" + safe.to_csv(index=False, header=header, float_format="%.6g", lineterminator="\n")

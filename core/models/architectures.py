@@ -1,73 +1,255 @@
 """Where each architecture keeps its parts. Tokens are packed end to end, so hidden states are `[tokens, width]`."""
 
+from abc import ABC, abstractmethod
 from typing import Any
 
+import torch
 from torch import Tensor, nn
 
 from ..errors import HeadscopeError
+from . import linear
+from .packing import Projections
 
 
-class Bert:
+class Parts(ABC):
     """A transformers model, cut at each layer's attention so that heads can be gated before they are mixed."""
 
-    adapted = ("query", "value")
+    causal = False
 
     def __init__(self, model: Any) -> None:
-        self.model = model
-        self.layers: nn.ModuleList = model.base_model.encoder.layer
-        self.heads: int = model.config.num_attention_heads
-        self.max_tokens: int = model.config.max_position_embeddings - self.first_position
+        self.model, self.base, self.config = model, model.base_model, model.config
+        self.heads: int = self.config.num_attention_heads
+        self.max_tokens = self.room(self.config)
 
     @property
-    def first_position(self) -> int:
+    @abstractmethod
+    def layers(self) -> nn.ModuleList: ...
+
+    @classmethod
+    def room(cls, config: Any) -> int:
+        """The longest sequence."""
+        longest = config.max_position_embeddings - cls.first_position(config)
+        return int(min(longest, getattr(config, "sliding_window", None) or longest))
+
+    @staticmethod
+    def first_position(config: Any) -> int:
         return 0
 
     @property
     def attention_dropout(self) -> float:
-        return float(self.model.config.attention_probs_dropout_prob) if self.model.training else 0.0
+        return 0.0
 
-    def embed(self, ids: Tensor, segments: Tensor, positions: Tensor) -> Tensor:
-        hidden: Tensor = self.model.base_model.embeddings(
-            input_ids=ids[None], token_type_ids=segments[None], position_ids=positions[None] + self.first_position
-        )
-        return hidden[0]
+    @abstractmethod
+    def cast(self, dtype: torch.dtype) -> None:
+        """Put the layers into the precision to compute in."""
 
-    def project(self, layer: Any, hidden: Tensor) -> tuple[Tensor, Tensor, Tensor]:
-        """Queries, keys and values."""
-        attention = layer.attention.self
-        return attention.query(hidden), attention.key(hidden), attention.value(hidden)
+    @abstractmethod
+    def embed(self, ids: Tensor, segments: Tensor, positions: Tensor) -> Tensor: ...
 
+    @abstractmethod
+    def project(self, layer: Any, hidden: Tensor, positions: Tensor) -> Projections: ...
+
+    @abstractmethod
     def finish(self, layer: Any, context: Tensor, hidden: Tensor) -> Tensor:
         """The rest of a layer, from its heads' outputs and its input."""
-        output: Tensor = layer.feed_forward_chunk(layer.attention.output(context, hidden))
-        return output
 
+    @abstractmethod
+    def features(self, hidden: Tensor) -> Tensor:
+        """From the last layer's output to the input of the language model's output embeddings."""
+
+    def fuse(self, layer: Any) -> None:  # noqa: B027 (optional)
+        """Let the packed feed-forward layer apply its own activation."""
+
+    def _by_head(self, *projections: Tensor) -> Projections:
+        query, key, value = (each.unflatten(1, (self.heads, -1)) for each in projections)
+        return query, key, value
+
+
+class Encoder(Parts):
+    adapted: tuple[str, ...]
+    """The modules that LoRA adapts: queries and values."""
+
+    def cast(self, dtype: torch.dtype) -> None:
+        self.dtype = dtype
+        for parameter in self.layers.parameters():
+            if not parameter.requires_grad:
+                parameter.data = parameter.data.to(dtype)
+
+    @abstractmethod
     def classify(self, first: Tensor) -> Tensor:
         """Logits `[sequences, labels]` from the last layer's output at each sequence's first token."""
-        logits: Tensor = self.model.classifier(self.model.base_model.pooler(first[:, None]))
-        return logits
+
+
+class Bert(Encoder):
+    adapted = ("query", "value")
+
+    @property
+    def layers(self) -> Any:
+        return self.base.encoder.layer
+
+    @property
+    def attention_dropout(self) -> float:
+        return float(self.config.attention_probs_dropout_prob) if self.model.training else 0.0
+
+    def embed(self, ids: Tensor, segments: Tensor, positions: Tensor) -> Any:
+        # A tokenizer may mark the second sentence for a model that has only one segment.
+        segments = segments.clamp(max=self.config.type_vocab_size - 1)
+        positions = positions + self.first_position(self.config)
+        hidden = self.base.embeddings(input_ids=ids[None], token_type_ids=segments[None], position_ids=positions[None])
+        return hidden[0].to(self.dtype)
+
+    def project(self, layer: Any, hidden: Tensor, positions: Tensor) -> Projections:
+        attention = layer.attention.self
+        return self._by_head(attention.query(hidden), attention.key(hidden), attention.value(hidden))
+
+    def finish(self, layer: Any, context: Tensor, hidden: Tensor) -> Any:
+        return layer.feed_forward_chunk(layer.attention.output(context, hidden))
+
+    def classify(self, first: Tensor) -> Any:
+        return self.model.classifier(self.base.pooler(first[:, None]))
+
+    def features(self, hidden: Tensor) -> Any:
+        return self.model.cls.predictions.transform(hidden)
 
     def fuse(self, layer: Any) -> None:
-        """Let the packed feed-forward layer apply its own activation."""
-        if self.model.config.hidden_act == "gelu":
-            layer.intermediate.dense.gelu = True
-            layer.intermediate.intermediate_act_fn = nn.Identity()
+        if self.config.hidden_act == "gelu":
+            layer.intermediate.dense.gelu, layer.intermediate.intermediate_act_fn = "none", nn.Identity()
 
 
 class Roberta(Bert):
+    @staticmethod
+    def first_position(config: Any) -> int:
+        return int(config.pad_token_id) + 1
+
+    def classify(self, first: Tensor) -> Any:
+        return self.model.classifier(first[:, None])
+
+    def features(self, hidden: Tensor) -> Any:
+        return self.model.lm_head.layer_norm(nn.functional.gelu(self.model.lm_head.dense(hidden)))
+
+
+class DistilBert(Encoder):
+    adapted = ("q_lin", "v_lin")
+
     @property
-    def first_position(self) -> int:
-        return int(self.model.config.pad_token_id) + 1
+    def layers(self) -> Any:
+        return self.base.transformer.layer
 
-    def classify(self, first: Tensor) -> Tensor:
-        logits: Tensor = self.model.classifier(first[:, None])
-        return logits
+    @property
+    def attention_dropout(self) -> float:
+        return float(self.config.attention_dropout) if self.model.training else 0.0
+
+    def embed(self, ids: Tensor, segments: Tensor, positions: Tensor) -> Any:
+        return self.base.embeddings(ids[None], position_ids=positions[None])[0].to(self.dtype)
+
+    def project(self, layer: Any, hidden: Tensor, positions: Tensor) -> Projections:
+        attention = layer.attention
+        return self._by_head(attention.q_lin(hidden), attention.k_lin(hidden), attention.v_lin(hidden))
+
+    def finish(self, layer: Any, context: Tensor, hidden: Tensor) -> Any:
+        hidden = layer.sa_layer_norm(layer.attention.out_lin(context) + hidden)
+        return layer.output_layer_norm(layer.ffn.ff_chunk(hidden) + hidden)
+
+    def classify(self, first: Tensor) -> Any:
+        return self.model.classifier(self.model.dropout(self.model.pre_classifier(first).relu()))
+
+    def features(self, hidden: Tensor) -> Any:
+        return self.model.vocab_layer_norm(self.model.activation(self.model.vocab_transform(hidden)))
+
+    def fuse(self, layer: Any) -> None:
+        if self.config.activation == "gelu":
+            layer.ffn.lin1.gelu, layer.ffn.activation = "none", nn.Identity()
 
 
-ARCHITECTURES: dict[str, type[Bert]] = {"bert": Bert, "roberta": Roberta, "xlm-roberta": Roberta}
+class Decoder(Parts):
+    """Its residual stream is never normalised and grows large, so that and the norms stay in fp32."""
+
+    causal = True
+
+    def cast(self, dtype: torch.dtype) -> None:
+        self.dtype = dtype
+        for module in self.layers.modules():
+            if isinstance(module, nn.Linear):
+                module.to(dtype)
 
 
-def architecture(model_type: str) -> type[Bert]:
+class Gpt2(Decoder):
+    def __init__(self, model: Any) -> None:
+        super().__init__(model)
+        if not self.config.scale_attn_weights or self.config.scale_attn_by_inverse_layer_idx:
+            raise HeadscopeError("This GPT-2 variant scales its attention in a way that is not supported.")
+        # GPT-2 keeps its linear layers transposed, in a class of its own.
+        for block in [block for layer in self.layers for block in (layer.attn, layer.mlp)]:
+            for name, old in list(block.named_children()):
+                if name.startswith("c_"):
+                    setattr(block, name, linear.frozen(old.weight.T, old.bias))
+
+    @property
+    def layers(self) -> Any:
+        return self.base.h
+
+    def embed(self, ids: Tensor, segments: Tensor, positions: Tensor) -> Any:
+        return self.base.wte(ids) + self.base.wpe(positions)
+
+    def project(self, layer: Any, hidden: Tensor, positions: Tensor) -> Projections:
+        return self._by_head(*layer.attn.c_attn(layer.ln_1(hidden).to(self.dtype)).chunk(3, dim=1))
+
+    def finish(self, layer: Any, context: Tensor, hidden: Tensor) -> Any:
+        hidden = hidden + layer.attn.c_proj(context)
+        return hidden + layer.mlp(layer.ln_2(hidden).to(self.dtype))
+
+    def features(self, hidden: Tensor) -> Any:
+        return self.base.ln_f(hidden)
+
+    def fuse(self, layer: Any) -> None:
+        if self.config.activation_function == "gelu_new":
+            layer.mlp.c_fc.gelu, layer.mlp.act = "tanh", nn.Identity()
+
+
+class Llama(Decoder):
+    """A head is a query head. Those of one group read the same keys and values, and are gated one by one."""
+
+    @property
+    def layers(self) -> Any:
+        return self.base.layers
+
+    def embed(self, ids: Tensor, segments: Tensor, positions: Tensor) -> Any:
+        return self.base.embed_tokens(ids)
+
+    def project(self, layer: Any, hidden: Tensor, positions: Tensor) -> Projections:
+        attention, normed = layer.self_attn, layer.input_layernorm(hidden).to(self.dtype)
+        cos, sin = (each[0, :, None] for each in self.base.rotary_emb(hidden, positions[None]))
+
+        def heads(projection: nn.Module, rotate: bool) -> Any:
+            x = projection(normed).unflatten(1, (-1, attention.head_dim))
+            if rotate:
+                first, second = x.chunk(2, dim=-1)
+                x = (x * cos + torch.cat([-second, first], dim=-1) * sin).to(self.dtype)
+            return x[:, :, None].expand(-1, -1, self.heads // x.shape[1], -1).flatten(1, 2)
+
+        return heads(attention.q_proj, True), heads(attention.k_proj, True), heads(attention.v_proj, False)
+
+    def finish(self, layer: Any, context: Tensor, hidden: Tensor) -> Any:
+        hidden = hidden + layer.self_attn.o_proj(context)
+        return hidden + layer.mlp(layer.post_attention_layernorm(hidden).to(self.dtype))
+
+    def features(self, hidden: Tensor) -> Any:
+        return self.base.norm(hidden)
+
+
+ARCHITECTURES: dict[str, type[Parts]] = {
+    "bert": Bert,
+    "roberta": Roberta,
+    "xlm-roberta": Roberta,
+    "distilbert": DistilBert,
+    "gpt2": Gpt2,
+    "llama": Llama,
+    "mistral": Llama,
+    "qwen2": Llama,
+}
+
+
+def architecture(model_type: str) -> type[Parts]:
     if model_type not in ARCHITECTURES:
         raise HeadscopeError(
             f"Models of type {model_type!r} are not supported. Choose one of type: {', '.join(ARCHITECTURES)}."

@@ -1,20 +1,21 @@
 """Finding a model's files, on the hub or in a folder. Only safetensors weights are taken, and no code."""
 
 import hashlib
-import io
 import json
-from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
 from pathlib import Path
 from typing import Any
 
 from ..errors import HeadscopeError, UnavailableError
+from ..progress import Progress, Step, bar_class
 
 ADAPTER_CONFIG = "adapter_config.json"
 ADAPTER_WEIGHTS = "adapter_model.safetensors"
-_WANTED = ["*.json", "*.txt", "*.model", "model*.safetensors"]
+_SMALL = ["*.json", "*.txt", "*.model"]
+_WANTED = [*_SMALL, "model*.safetensors"]
+_SHAPE_KEYS = (("num_hidden_layers", "n_layer", "n_layers"), ("num_attention_heads", "n_head", "n_heads"))
 
 
 @dataclass(frozen=True)
@@ -31,32 +32,54 @@ class Checkpoint:
             raise HeadscopeError(f"{self.name} is not a transformers model: it has no readable config.json.") from error
 
     @property
+    def causal(self) -> bool:
+        from .architectures import architecture
+
+        return architecture(self.config.get("model_type", "")).causal
+
+    def require_encoder(self) -> None:
+        if self.causal:
+            raise HeadscopeError(
+                f"{self.name} reads from left to right, and a classifier needs a model like BERT that reads both ways. "
+                "Choose such a model, or, for head values, `--judge likelihood`."
+            )
+
+    @property
     def shape(self) -> tuple[int, int]:
         """Layers, and heads in each."""
         from .architectures import architecture
 
         architecture(self.config.get("model_type", ""))
-        return self.config["num_hidden_layers"], self.config["num_attention_heads"]
+        try:
+            layers, heads = (int(next(self.config[key] for key in keys if key in self.config)) for keys in _SHAPE_KEYS)
+        except (RuntimeError, TypeError, ValueError) as error:
+            raise HeadscopeError(f"The config.json of {self.name} gives no number of layers or heads.") from error
+        return layers, heads
+
+    def files(self) -> dict[str, bytes]:
+        return {path.name: path.read_bytes() for pattern in _WANTED for path in self.folder.glob(pattern)}
 
     @property
     def size(self) -> int:
         return sum(path.stat().st_size for path in _weights(self.folder))
 
-    @cached_property
+    @property
     def weights_hash(self) -> str:
-        total = hashlib.sha256()
-        for path in _weights(self.folder):
-            with path.open("rb") as file:
-                while block := file.read(1 << 20):
-                    total.update(block)
-        return total.hexdigest()
+        return _hash(tuple((path, path.stat().st_mtime_ns, path.stat().st_size) for path in _weights(self.folder)))
 
 
-def find(name: str, progress: Callable[[int, int], None] | None = None, revision: str | None = None) -> Checkpoint:
-    """A local folder or a hub model. A model that was downloaded before is used with no network call.
+@lru_cache(maxsize=16)
+def _hash(files: tuple[tuple[Path, int, int], ...]) -> str:
+    total = hashlib.sha256()
+    for path, *_ in files:
+        with path.open("rb") as file:
+            while block := file.read(1 << 20):
+                total.update(block)
+    return total.hexdigest()
 
-    `progress` is told the bytes downloaded and their total, in place of the hub's own progress bar.
-    """
+
+def find(name: str, progress: Progress = True, revision: str | None = None) -> Checkpoint:
+    """A local folder or a hub model. A model that was downloaded before is used with no network call."""
     folder = Path(name).expanduser()
     checkpoint = (
         Checkpoint(str(folder.resolve()), folder, None) if folder.is_dir() else _from_hub(name, revision, progress)
@@ -69,36 +92,44 @@ def find(name: str, progress: Callable[[int, int], None] | None = None, revision
     return checkpoint
 
 
+def outline(name: str) -> Checkpoint:
+    """The same with only the config and tokenizer, which are a small download."""
+    return find(name) if Path(name).expanduser().is_dir() else _from_hub(name, None, False, _SMALL)
+
+
+def is_here(name: str, revision: str | None) -> bool:
+    """Whether `find` needs no network."""
+    from huggingface_hub import try_to_load_from_cache
+
+    config = try_to_load_from_cache(name, "config.json", revision=revision) if revision else Path(name) / "config.json"
+    return isinstance(config, str | Path) and bool(_weights(Path(config).parent))
+
+
 def _weights(folder: Path) -> list[Path]:
     return sorted(folder.glob("model*.safetensors"))
 
 
-def _from_hub(name: str, revision: str | None, progress: Callable[[int, int], None] | None) -> Checkpoint:
+def _from_hub(name: str, revision: str | None, progress: Progress, wanted: list[str] = _WANTED) -> Checkpoint:
     from huggingface_hub import errors, snapshot_download
-    from tqdm import tqdm
 
-    class Reporter(tqdm):  # type: ignore[misc]
-        def __init__(self, *args: Any, **options: Any) -> None:
-            super().__init__(*args, **options | {"file": io.StringIO(), "disable": False})
-
-        def display(self, *_: Any, **__: Any) -> None:
-            if progress and self.unit == "B" and self.total:
-                progress(self.n, self.total)
+    def downloading(step: Step) -> None:
+        if callable(progress) and step.unit == "B":
+            progress(Step("Downloading the model", "MB", step.done >> 20, (step.total >> 20) + 1, step.seconds_left))
 
     def fetch(offline: bool) -> Checkpoint:
         folder = snapshot_download(
             name,
             revision=revision,
-            allow_patterns=_WANTED,
+            allow_patterns=wanted,
             ignore_patterns="*/*",
             local_files_only=offline,
-            tqdm_class=Reporter if progress else None,
+            tqdm_class=None if progress is True else bar_class(downloading),
         )
         return Checkpoint(name, Path(folder), Path(folder).name)
 
     with suppress(OSError, ValueError):
         cached = fetch(offline=True)
-        if _weights(cached.folder):
+        if _weights(cached.folder) or (wanted is _SMALL and (cached.folder / "config.json").exists()):
             return cached
     try:
         return fetch(offline=False)

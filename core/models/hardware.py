@@ -1,14 +1,21 @@
 """Which device and precision to compute in."""
 
+import getpass
 import os
 import platform
+from contextlib import suppress
 from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+from tempfile import gettempdir
 
 import torch
+from filelock import FileLock, Timeout
 
 from ..errors import HeadscopeError, unknown
 
 PRECISIONS = {"bf16": torch.bfloat16, "fp32": torch.float32}
+SMALLEST_BATCH = 32
 
 
 @dataclass(frozen=True)
@@ -22,8 +29,19 @@ class Hardware:
 
     @property
     def batch_tokens(self) -> int:
-        """Tokens to a batch: on a CPU few enough to stay in cache, on a GPU enough to fill it."""
-        return 16384 if self.device == "cuda" else 2048
+        """Tokens to a batch: on a CPU few enough to stay in cache, on a GPU what its memory usually holds."""
+        if self.device != "cuda":
+            return 2048
+        return min(max(torch.cuda.get_device_properties().total_memory >> 20, 2048), 65536)
+
+    def smaller(self, batch_tokens: int) -> int:
+        """The batch to try after the memory ran out."""
+        if batch_tokens <= SMALLEST_BATCH:
+            raise HeadscopeError(
+                f"The {self.device} memory ran out even on the smallest batch. Close other programs that use it, "
+                "choose a smaller model, or set HEADSCOPE_DEVICE=cpu."
+            )
+        return batch_tokens // 2
 
     def describe(self) -> str:
         if self.device == "cuda":
@@ -43,6 +61,22 @@ def detect() -> Hardware:
     if precision not in PRECISIONS:
         raise unknown("HEADSCOPE_PRECISION", precision, PRECISIONS)
     return Hardware(device, precision)
+
+
+def claim_gpu() -> None:
+    """Where several processes share a machine with several GPUs, let this thread use one that no other has taken."""
+    if torch.cuda.device_count() > 1:
+        torch.cuda.set_device(_free_gpu()[0])
+
+
+@cache
+def _free_gpu() -> tuple[int, object]:
+    """A GPU's number, and the lock that is held on it for as long as this process lives."""
+    for number in range(torch.cuda.device_count()):
+        name = f"headscope-{getpass.getuser()}-gpu-{torch.cuda.get_device_properties(number).uuid}.lock"
+        with suppress(Timeout):
+            return number, FileLock(Path(gettempdir()) / name, thread_local=False).acquire(timeout=0)
+    return os.getpid() % torch.cuda.device_count(), None
 
 
 def _fast_at_bf16(device: str) -> bool:

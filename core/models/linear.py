@@ -22,8 +22,8 @@ def _pack(weight: Tensor) -> Tensor:
     return packed
 
 
-def _product(x: Tensor, packed: Tensor, bias: Tensor | None, gelu: bool = False) -> Tensor:
-    operation, algorithm = ("gelu", "none") if gelu else ("none", "")
+def _product(x: Tensor, packed: Tensor, bias: Tensor | None, gelu: str | None = None) -> Tensor:
+    operation, algorithm = ("gelu", gelu) if gelu else ("none", "")
     result: Tensor = torch.ops.mkldnn._linear_pointwise(x, packed, bias, operation, [], algorithm)
     return result
 
@@ -35,7 +35,8 @@ class PackedLinear(nn.Module):
         super().__init__()
         self.packed = _pack(linear.weight)
         self.bias = linear.bias
-        self.gelu = False
+        self.gelu: str | None = None
+        """The GELU's approximation, `none` or `tanh`, if there is one."""
 
     @cached_property
     def transposed(self) -> Tensor:
@@ -46,7 +47,7 @@ class PackedLinear(nn.Module):
         if not x.requires_grad:
             return _product(x, self.packed, self.bias, self.gelu)
         result: Tensor = _Differentiable.apply(x, self)  # type: ignore[no-untyped-call]
-        return nn.functional.gelu(result) if self.gelu else result
+        return nn.functional.gelu(result, approximate=self.gelu) if self.gelu else result
 
 
 class _Differentiable(torch.autograd.Function):
@@ -57,7 +58,24 @@ class _Differentiable(torch.autograd.Function):
 
     @staticmethod
     def backward(ctx: Any, gradient: Tensor) -> tuple[Tensor, None]:
-        return _product(gradient.contiguous(), ctx.layer.transposed, None), None
+        return back(ctx.layer, gradient), None
+
+
+def back(layer: PackedLinear | nn.Linear, x: Tensor) -> Tensor:
+    """`x @ weight`: through a layer the other way."""
+    return _product(x.contiguous(), layer.transposed, None) if isinstance(layer, PackedLinear) else x @ layer.weight
+
+
+def frozen(weight: Tensor, bias: Tensor | None = None) -> nn.Linear:
+    layer = nn.Linear(weight.shape[1], weight.shape[0], bias is not None, device="meta")
+    layer.weight = nn.Parameter(weight, requires_grad=False)
+    if bias is not None:
+        layer.bias = nn.Parameter(bias, requires_grad=False)
+    return layer
+
+
+def packed(layer: nn.Linear, device: str) -> PackedLinear | nn.Linear:
+    return PackedLinear(layer) if device == "cpu" and AVAILABLE else layer
 
 
 def pack_linears(module: nn.Module) -> None:

@@ -2,123 +2,141 @@
 
 from collections.abc import Callable, Hashable, MutableMapping, Sequence
 from dataclasses import dataclass
+from typing import Generic, TypeVar
 
 import numpy as np
 import torch
 from torch import Tensor
 
-from ..arrays import Ints
+from ..arrays import Bools, Ints
 from . import linear
-from .architectures import Bert
+from .architectures import Parts
 from .hardware import Hardware
-from .packing import Tokens, attend, positions, starts, token_rows
+from .packing import Layout, Projections, Tokens, spans, starts
+
+P_co = TypeVar("P_co", bound=Parts, covariant=True)
 
 
 @dataclass(frozen=True)
 class State:
-    """The input to one layer. Rows with the same sequence and the same gates so far share one copy."""
+    """The input to one layer. Rows with the same sequence and the same gates so far share one copy.
+
+    After the last layer, `hidden` holds only the tokens that are read.
+    """
 
     hidden: Tensor
-    lengths: Ints
+    layout: Layout
     copy_of_row: Ints
 
 
+@dataclass(frozen=True)
+class Gates:
+    on: Bools
+    """`[rows, layers, heads]`."""
+    values: Tensor
+    """The same as numbers on the device, for gradients to flow to."""
+    fill: Tensor | None = None
+    """`[layers, heads, size]`: what a head gives when it is off, if not zero."""
+
+
 Memo = MutableMapping[Hashable, State]
-Watcher = Callable[[int, tuple[Tensor, Tensor, Tensor], Tensor], None]
+Watcher = Callable[[int, Projections, Tensor], None]
 """Is shown each layer's number, its queries, keys and values, and its heads' outputs."""
 
 
-class Network:
-    def __init__(self, parts: Bert, hardware: Hardware) -> None:
+class Network(Generic[P_co]):
+    def __init__(self, parts: P_co, hardware: Hardware) -> None:
         """Take over a model. Its layers go to the hardware's precision; whatever is trained stays in fp32."""
         self.parts, self.hardware = parts, hardware
         self.shape = (len(parts.layers), parts.heads)
         parts.model.eval().to(hardware.device)
-        for parameter in parts.layers.parameters():
-            if not parameter.requires_grad:
-                parameter.data = parameter.data.to(hardware.dtype)
+        parts.cast(hardware.dtype)
         if hardware.device == "cpu" and linear.AVAILABLE:
             for layer in parts.layers:
                 linear.pack_linears(layer)
                 parts.fuse(layer)
 
-    def logits(
+    def gates(self, on: Bools, fill: Tensor | None = None) -> Gates:
+        """From `[rows, heads of all layers]`."""
+        on = on.reshape(-1, *self.shape)
+        return Gates(on, torch.tensor(on, device=self.hardware.device).float(), fill)
+
+    def run(
         self,
         sequences: Sequence[Tokens],
-        gates: Tensor | None = None,
+        gates: Gates | None = None,
         *,
-        fill: Tensor | None = None,
         memo: Memo | None = None,
         watch: Watcher | None = None,
-    ) -> Tensor:
-        """Logits `[rows, labels]` for one batch of sequences in order of length.
+    ) -> State:
+        """One batch of sequences, best in order of length, through every layer.
 
-        `gates` is `[rows, layers, heads]` on the CPU, 1 for on. A head that is off gives zero, or its row of `fill`
-        (`[layers, heads, size]`). `memo` keeps this network's hidden states between calls, so that a call starts at
-        the lowest layer whose gates it has not seen.
+        `memo` keeps this network's hidden states between calls, so that a call starts at the lowest layer whose gates
+        it has not seen.
         """
-        layers = len(self.parts.layers)
         keys: list[Hashable] = []
         start, state = 0, None
         if memo is not None and gates is not None:
-            batch, filling = tuple(sequences), None if fill is None else fill.numpy().tobytes()
-            for index in range(layers):
-                below = gates[:, :index]
-                keys.append((batch, below.bool().numpy().tobytes(), None if below.all() else filling))
+            batch, filling = tuple(sequences), None if gates.fill is None else gates.fill.numpy().tobytes()
+            for index in range(self.shape[0]):
+                below = gates.on[:, :index]
+                keys.append((batch, below.tobytes(), None if below.all() else filling))
                 if known := memo.get(keys[index]):
                     start, state = index, known
-        state = state or self._embed(sequences)
-        for index in range(start, layers):
+        state = state or self.embed(sequences)
+        for index in range(start, self.shape[0]):
             if memo is not None and keys:
                 memo[keys[index]] = state
-            state = self._layer(index, state, gates, fill, watch)
-        return self.parts.classify(state.hidden.float())[self._tensor(state.copy_of_row)]
+            state = self.layer(index, state, gates, watch)
+        return state
 
-    def _embed(self, sequences: Sequence[Tokens]) -> State:
+    def embed(self, sequences: Sequence[Tokens]) -> State:
         copies: dict[Tokens, int] = {}
         copy_of_row = np.array([copies.setdefault(sequence, len(copies)) for sequence in sequences])
         lengths = np.array([len(sequence.ids) for sequence in copies])
+        layout = Layout(list(copies), np.arange(len(copies)), lengths, self.parts.causal, self.hardware.device)
         hidden = self.parts.embed(
-            self._tensor(np.concatenate([sequence.ids for sequence in copies])),
-            self._tensor(np.concatenate([sequence.segments for sequence in copies])),
-            self._tensor(positions(lengths)),
+            layout.tensor(np.array([token for sequence in copies for token in sequence.ids])),
+            layout.tensor(np.array([segment for sequence in copies for segment in sequence.segments])),
+            layout.positions,
         )
-        return State(hidden.to(self.hardware.dtype), lengths, copy_of_row)
+        return State(hidden, layout, copy_of_row)
 
-    def _layer(
-        self, index: int, state: State, gates: Tensor | None, fill: Tensor | None, watch: Watcher | None
-    ) -> State:
+    def layer(self, index: int, state: State, gates: Gates | None = None, watch: Watcher | None = None) -> State:
         layer = self.parts.layers[index]
-        hidden, lengths, copy_of_row = state.hidden, state.lengths, state.copy_of_row
-        projections = self.parts.project(layer, hidden)
-        context = attend(projections, lengths, self.parts.heads, self.parts.attention_dropout)
-        if index == len(self.parts.layers) - 1:
-            # The classifier reads only the first token.
-            first = self._tensor(starts(lengths))
-            context, hidden, lengths = context[first], hidden[first], np.ones_like(lengths)
+        hidden, layout, copy_of_row, lengths = state.hidden, state.layout, state.copy_of_row, state.layout.lengths
+        projections = self.parts.project(layer, hidden, layout.positions)
+        context = layout.attend(projections, self.parts.attention_dropout)
+        if index == self.shape[0] - 1:
+            rows, lengths = layout.tensor(layout.read[0]), layout.read[1]
+            context, hidden = context[rows], hidden[rows]
         if watch:
             watch(index, projections, context)
-        if gates is not None and (gates.requires_grad or not gates[:, index].all()):
-            leaders, new_copies = _branch(copy_of_row, gates[:, index])
+        if gates is not None and (gates.values.requires_grad or not gates.on[:, index].all()):
+            leaders, new_copies = _branch(copy_of_row, None if gates.values.requires_grad else gates.on[:, index])
             if len(leaders) > len(lengths):
-                rows = self._tensor(token_rows(lengths, copy_of_row[leaders]))
-                context, hidden, lengths = context[rows], hidden[rows], lengths[copy_of_row[leaders]]
+                sources = copy_of_row[leaders]
+                rows = layout.tensor(spans(starts(lengths)[sources], lengths[sources]))
+                context, hidden, layout, lengths = context[rows], hidden[rows], layout.take(sources), lengths[sources]
             copy_of_row = new_copies
-            gate = gates[:, index].index_select(0, torch.from_numpy(np.repeat(leaders, lengths)))[..., None].to(context)
-            context = context * gate if fill is None else torch.lerp(fill[index].to(context), context, gate)
-        return State(self.parts.finish(layer, context.flatten(1), hidden), lengths, copy_of_row)
+            # An embedding is a row lookup whose backward pass adds in a fixed order on every device.
+            gate = torch.nn.functional.embedding(layout.tensor(np.repeat(leaders, lengths)), gates.values[:, index])
+            gate = gate[..., None].to(context)
+            context = context * gate if gates.fill is None else torch.lerp(gates.fill[index].to(context), context, gate)
+        return State(self.parts.finish(layer, context.flatten(1), hidden), layout, copy_of_row)
 
-    def _tensor(self, array: Ints) -> Tensor:
-        return torch.as_tensor(array, dtype=torch.long, device=self.hardware.device)
 
-
-def _branch(copy_of_row: Ints, gates: Tensor) -> tuple[Ints, Ints]:
+def _branch(copy_of_row: Ints, on: Bools | None) -> tuple[Ints, Ints]:
     """Split the copies whose rows differ in this layer's gates: one row that stands for each new copy, and each row's.
 
-    Copies keep their order, and so stay sorted by length. Rows that need their own gradients never share.
+    Copies keep their order, and so stay sorted by length. With no gates to compare, no two rows share.
     """
-    difference = np.arange(len(gates)) if gates.requires_grad else gates.numpy()
-    _, leaders, copies = np.unique(
-        np.column_stack([copy_of_row, difference]), axis=0, return_index=True, return_inverse=True
-    )
-    return leaders, copies
+    if copy_of_row.max() + 1 == len(copy_of_row):
+        return np.argsort(copy_of_row), copy_of_row
+    differences = np.arange(len(copy_of_row))[None] if on is None else np.packbits(on, axis=1).T
+    keys = np.vstack([differences[::-1], copy_of_row])
+    order = np.lexsort(keys)
+    new = np.r_[True, np.diff(keys[:, order]).any(0)]
+    copies = np.empty_like(order)
+    copies[order] = np.cumsum(new) - 1
+    return order[new], copies

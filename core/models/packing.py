@@ -1,13 +1,17 @@
 """Sequences laid end to end with no padding, and attention within each."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 import torch
 from torch import Tensor
 
 from ..arrays import Ints
+
+Projections = tuple[Tensor, Tensor, Tensor]
+"""Queries, keys and values, each `[tokens, heads, size]`."""
 
 
 @dataclass(frozen=True)
@@ -16,20 +20,21 @@ class Tokens:
 
     ids: tuple[int, ...]
     segments: tuple[int, ...]
+    read: tuple[int, ...] = (0,)
+    """The positions whose last-layer output is wanted. That layer computes no others."""
+    targets: tuple[tuple[int, int], ...] = ()
+    """For each position that is read, a token and the sign with which its log-probability counts."""
+    aside: tuple[int, int] = (0, 0)
+    """A span that later tokens neither see nor count, so that two causal sentences share their common start."""
 
 
 def starts(lengths: Ints) -> Ints:
     return np.cumsum(lengths) - lengths
 
 
-def positions(lengths: Ints) -> Ints:
-    """Each token's place in its own sequence."""
-    return np.arange(lengths.sum()) - np.repeat(starts(lengths), lengths)
-
-
-def token_rows(lengths: Ints, chosen: Ints) -> Ints:
-    """The rows that hold the tokens of the chosen sequences."""
-    return np.repeat(starts(lengths)[chosen], lengths[chosen]) + positions(lengths[chosen])
+def spans(firsts: Ints, lengths: Ints) -> Ints:
+    """Runs of consecutive numbers with these starts and lengths, end to end."""
+    return np.arange(lengths.sum()) + np.repeat(firsts - starts(lengths), lengths)
 
 
 def batches(lengths: Ints, budget: int) -> Iterator[Ints]:
@@ -40,26 +45,114 @@ def batches(lengths: Ints, budget: int) -> Iterator[Ints]:
         yield from np.split(np.arange(len(lengths)), np.flatnonzero(np.diff(batch)) + 1)
 
 
-def attention_weights(query: Tensor, key: Tensor) -> Tensor:
+def by_length(sequences: Sequence[Tokens], budget: int) -> Iterator[Ints]:
+    """The positions of the sequences, in batches of similar length."""
+    lengths = np.array([len(sequence.ids) for sequence in sequences])
+    order = np.argsort(lengths, kind="stable")
+    return (order[batch] for batch in batches(lengths[order], budget))
+
+
+@dataclass(frozen=True)
+class Layout:
+    """Which sequence each stretch of packed tokens is. A sequence may be there several times."""
+
+    distinct: Sequence[Tokens]
+    which: Ints
+    lengths: Ints
+    causal: bool
+    device: str
+
+    def take(self, copies: Ints) -> "Layout":
+        return Layout(self.distinct, self.which[copies], self.lengths[copies], self.causal, self.device)
+
+    def tensor(self, array: Ints) -> Tensor:
+        return torch.as_tensor(array, dtype=torch.long).to(self.device, non_blocking=self.device == "cuda")
+
+    @cached_property
+    def sequences(self) -> list[Tokens]:
+        return [self.distinct[index] for index in self.which]
+
+    @cached_property
+    def _asides(self) -> Ints:
+        return np.asarray(np.array([sequence.aside for sequence in self.distinct])[self.which])
+
+    @cached_property
+    def positions(self) -> Tensor:
+        """Each token's place in its own sentence."""
+        places = spans(np.zeros_like(self.lengths), self.lengths)
+        first, last = np.repeat(self._asides, self.lengths, axis=0).T
+        return self.tensor(places - (places >= last) * (last - first))
+
+    @cached_property
+    def read(self) -> tuple[Ints, Ints]:
+        """The rows that are read, and how many of them each copy has."""
+        counts = np.array([len(sequence.read) for sequence in self.sequences])
+        places = np.array([place for sequence in self.sequences for place in sequence.read], int)
+        return np.repeat(starts(self.lengths), counts) + places, counts
+
+    def _visible(self, copies: Ints, size: int) -> Tensor | None:
+        """`[copies, 1, size, size]`: which token sees which, or None where all see all."""
+        lengths = self.lengths[copies]
+        if not self.causal and (lengths == size).all():
+            return None
+        key = torch.arange(size, device=self.device)
+        visible = key < self.tensor(lengths).view(-1, 1, 1, 1)
+        if self.causal:
+            first, last = self.tensor(self._asides[copies].T).reshape(2, -1, 1, 1, 1)
+            query = key[:, None]
+            visible = visible & (key <= query) & ~((query >= last) & (key >= first) & (key < last))
+        return visible
+
+    @cached_property
+    def _runs(self) -> list[tuple[int, int, Tensor | None]]:
+        """Neighbours of one length form a plain batch: its sequences, their length and their mask."""
+        runs = np.split(np.arange(len(self.lengths)), np.flatnonzero(np.diff(self.lengths)) + 1)
+        return [(len(run), size := int(self.lengths[run[0]]), self._visible(run, size)) for run in runs]
+
+    @cached_property
+    def _padding(self) -> tuple[int, Tensor, Tensor | None]:
+        """The longest length, each token's row in a batch padded to it, and that batch's mask."""
+        size, copies = int(self.lengths.max()), np.arange(len(self.lengths))
+        return size, self.tensor(spans(copies * size, self.lengths)), self._visible(copies, size)
+
+    def attend(self, projections: Projections, dropout: float) -> Tensor:
+        """Each head's output `[tokens, heads, size]`. No sequence affects another."""
+        if self.device != "cpu" and len(np.unique(self.lengths)) > 1:
+            return self.attend_padded(projections, dropout)
+        groups = zip(
+            *(each.split([count * size for count, size, _ in self._runs]) for each in projections), strict=True
+        )
+        outputs = [
+            _attention([each.unflatten(0, (count, size)) for each in group], visible, dropout)
+            for (count, size, visible), group in zip(self._runs, groups, strict=True)
+        ]
+        return outputs[0] if len(outputs) == 1 else torch.cat(outputs)
+
+    def attend_padded(self, projections: Projections, dropout: float) -> Tensor:
+        """The same in one call, as a GPU would rather do more work than start more kernels."""
+        size, rows, visible = self._padding
+        padded = [
+            each.new_zeros(len(self.lengths) * size, *each.shape[1:])
+            .index_copy_(0, rows, each)
+            .unflatten(0, (-1, size))
+            for each in projections
+        ]
+        return _attention(padded, visible, dropout).index_select(0, rows)
+
+
+def attention_weights(query: Tensor, key: Tensor, visible: Tensor | None) -> Tensor:
     """`[..., tokens, size]` twice to `[..., tokens, tokens]`."""
-    return torch.softmax(query @ key.transpose(-1, -2) * query.shape[-1] ** -0.5, dim=-1)
+    scores = query @ key.transpose(-1, -2) * query.shape[-1] ** -0.5
+    return torch.softmax(scores if visible is None else scores.masked_fill(~visible, -torch.inf), dim=-1)
 
 
-def attend(projections: tuple[Tensor, Tensor, Tensor], lengths: Ints, heads: int, dropout: float) -> Tensor:
-    """Each head's output `[tokens, heads, size]` for sequences in order of length.
-
-    Sequences of one length form a plain batch, so no padding mask is needed and no sequence affects another.
-    """
-    sizes, counts = np.unique(lengths, return_counts=True)
-    groups = zip(*(tensor.split((sizes * counts).tolist()) for tensor in projections), strict=True)
-    outputs = []
-    for size, count, group in zip(sizes.tolist(), counts.tolist(), groups, strict=True):
-        query, key, value = (tensor.view(count, size, heads, -1).transpose(1, 2) for tensor in group)
-        if value.requires_grad and value.device.type == "cpu":
-            # The fused kernel's backward pass is very slow on a CPU.
-            weights = torch.nn.functional.dropout(attention_weights(query.float(), key.float()), dropout)
-            output = (weights @ value.float()).to(value.dtype)
-        else:
-            output = torch.nn.functional.scaled_dot_product_attention(query, key, value, dropout_p=dropout)
-        outputs.append(output.transpose(1, 2).flatten(0, 1))
-    return torch.cat(outputs)
+def _attention(projections: Sequence[Tensor], visible: Tensor | None, dropout: float) -> Tensor:
+    """`[sequences, tokens, heads, size]` three times to `[all tokens, heads, size]`."""
+    query, key, value = (each.transpose(1, 2) for each in projections)
+    if value.requires_grad and value.device.type == "cpu":
+        # The fused kernel's backward pass is very slow on a CPU.
+        weights = torch.nn.functional.dropout(attention_weights(query.float(), key.float(), visible), dropout)
+        output = (weights @ value.float()).to(value.dtype)
+    else:
+        output = torch.nn.functional.scaled_dot_product_attention(query, key, value, visible, dropout)
+    return output.transpose(1, 2).flatten(0, 1)

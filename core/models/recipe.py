@@ -2,6 +2,9 @@
 
 from dataclasses import dataclass
 
+FEWEST_STEPS = 1000
+"""Accuracy stays at chance for the first few hundred."""
+
 
 @dataclass(frozen=True)
 class Recipe:
@@ -15,7 +18,10 @@ class Recipe:
     warm_up: int = 30
     decay_share: float = 0.6
     steps: int | None = None
-    """One epoch unless given. Accuracy stays at chance for the first few hundred steps."""
+    """Unless given: one epoch, but no fewer than `FEWEST_STEPS`."""
+
+    def steps_for(self, pairs: int) -> int:
+        return self.steps or max(pairs // self.batch, FEWEST_STEPS)
 
     def rate(self, step: int, steps: int) -> float:
         return self.learning_rate * min((step + 1) / self.warm_up, 1.0, (steps - step) / (self.decay_share * steps))

@@ -11,13 +11,12 @@ from safetensors.torch import load, save
 
 from ..arrays import Ints
 from ..seeds import generator
-from .architectures import architecture
 from .checkpoints import ADAPTER_CONFIG, ADAPTER_WEIGHTS, Checkpoint
-from .classifier import encode
 from .hardware import Hardware
 from .loading import load_pair_model, load_tokenizer
 from .network import Network
 from .recipe import Recipe
+from .tokenizing import encode_pairs
 
 
 class Trainer:
@@ -37,10 +36,10 @@ class Trainer:
         seed: int,
     ) -> None:
         self.recipe, self.seed, self.name = recipe, seed, checkpoint.name
-        self.step, self.steps = 0, recipe.steps or len(pairs) // recipe.batch
+        self.step, self.steps = 0, recipe.steps_for(len(pairs))
         torch.manual_seed(seed)
-        model, fresh = load_pair_model(checkpoint)
-        parts = architecture(model.config.model_type)(model)
+        parts, fresh = load_pair_model(checkpoint)
+        model = parts.model
         self.config = LoraConfig(
             task_type="SEQ_CLS",
             r=recipe.rank,
@@ -54,7 +53,7 @@ class Trainer:
         model.train()
         self.trained = {name: parameter for name, parameter in model.named_parameters() if parameter.requires_grad}
         self.optimiser = torch.optim.AdamW(self.trained.values(), weight_decay=0.0, fused=True)
-        self.sequences = encode(load_tokenizer(checkpoint), pairs, parts.max_tokens)
+        self.sequences = encode_pairs(load_tokenizer(checkpoint)[0], pairs, parts.max_tokens)
         self.labels = np.asarray(labels)
         self._by_label = [np.flatnonzero(self.labels == label) for label in (0, 1)]
 
@@ -62,7 +61,8 @@ class Trainer:
         """Take one step; return the batch's accuracy before it."""
         torch.manual_seed(int(generator("dropout", self.seed, self.step).integers(2**62)))
         rows = sorted(self._batch(), key=lambda row: len(self.sequences[row].ids))
-        logits = self.network.logits([self.sequences[row] for row in rows])
+        state = self.network.run([self.sequences[row] for row in rows])
+        logits = self.network.parts.classify(state.hidden.float())[state.layout.tensor(state.copy_of_row)]
         labels = torch.as_tensor(self.labels[rows], dtype=torch.long, device=logits.device)
         torch.nn.functional.cross_entropy(logits, labels).backward()
         torch.nn.utils.clip_grad_norm_(self.trained.values(), 1.0)

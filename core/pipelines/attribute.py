@@ -1,134 +1,126 @@
 """Make or resume a study of head values."""
 
-import platform
-import time
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
-from dataclasses import replace
+from collections.abc import Iterator
 from functools import cached_property
-from importlib.metadata import version
-from typing import TypeVar
 
 import pandas as pd
 from safetensors.numpy import save
-from tqdm import tqdm
 
 from ..analysis import scaling
-from ..errors import HeadscopeError
-from ..models import hardware
+from ..data.suites import OwnSuite, Suite
+from ..data.task import Paradigm
 from ..models.checkpoints import ADAPTER_CONFIG, ADAPTER_WEIGHTS
-from ..models.classifier import Classifier
+from ..models.judge import Judge
 from ..models.recipe import Recipe
+from ..progress import Progress, bar
 from ..store.manifest import Manifest
 from ..store.study import Study, open_study
 from . import results, units
-from .lab import MEANS, checkpoint_of, has_adapter
+from .lab import MEANS, checkpoint_of, has_adapter, load_judge
+from .work import Work
 
 CHECKPOINT = "checkpoint.safetensors"
 STEPS_PER_CHECKPOINT = 50
 ITEMS_FOR_MEANS = 500
 FEWEST_FOR_UMAP = 20
-LIBRARIES = ("headscope", "torch", "transformers", "peft", "numpy", "umap-learn")
-
-T = TypeVar("T")
 
 
-def run(study: Study, manifest: Manifest, *, progress: bool = True) -> Study:
-    """Do whatever of the planned study is not yet in its folder."""
-    if study.exists and is_done(study, manifest):
-        return study
-    job = Job(study, manifest, progress)
-    with study.locked():
-        if not study.exists:
-            study.save(manifest)
-        if not is_done(study, manifest):
-            cross_pruning = manifest.cross_pruning or study.manifest.cross_pruning
-            study.save(replace(study.manifest, cross_pruning=cross_pruning, complete=False))
-            job.finish()
-    return study
+class Attributing(Work):
+    libraries = ("peft", "umap-learn")
 
-
-def is_done(study: Study, wanted: Manifest) -> bool:
-    if differences := study.settings.differences(wanted.settings):
-        raise HeadscopeError(
-            f"The name {study.name!r} is taken by a study with other settings ({', '.join(differences)}). "
-            "Choose another name; nothing was changed."
-        )
-    tables = ["values", "words", "curves"] + ["cross-pruning"] * wanted.cross_pruning
-    tables += ["umap"] * (len(wanted.settings.paradigms) >= FEWEST_FOR_UMAP)
-    return study.manifest.complete and all(map(study.has, tables)) and bool(study.version(MEANS))
-
-
-class Job:
-    def __init__(self, study: Study, manifest: Manifest, progress: bool) -> None:
-        self.study, self.settings, self.progress = study, manifest.settings, progress
-        self.hardware = hardware.detect()
+    def __init__(
+        self,
+        study: Study,
+        manifest: Manifest,
+        progress: Progress,
+        suite: Suite | None = None,
+        scheduler: str | None = None,
+    ) -> None:
+        """A new study of the user's own pairs needs its `suite`. After that it has a copy."""
+        super().__init__(study, manifest, progress)
+        self.suite, self.scheduler = suite, scheduler
 
     @cached_property
-    def judge(self) -> Classifier:
-        return Classifier(checkpoint_of(self.study), self.study.adapter, self.hardware)
+    def judge(self) -> Judge:
+        return load_judge(self.study, checkpoint_of(self.study, self.progress), self.hardware)
 
-    def finish(self) -> None:
+    def begin(self) -> None:
+        if isinstance(self.suite, OwnSuite):
+            self.study.write("pairs.parquet", self.suite.table.to_parquet(index=False, compression="zstd"))
+        super().begin()
+
+    def has_every_part(self) -> bool:
+        tables = ["values", "words", "curves"] + ["cross-pruning"] * self.wanted.cross_pruning
+        tables += ["umap"] * (len(self.study.settings.paradigms) >= FEWEST_FOR_UMAP)
+        return all(map(self.study.has, tables)) and bool(self.study.version(MEANS))
+
+    def compute(self) -> None:
         self.adapter()
         self.stage(units.VALUES)
         self.summaries()
         self.stage(units.CURVES)
         if self.study.manifest.cross_pruning:
             self.stage(units.CROSS_PRUNING)
-        self.study.save(replace(self.study.manifest, complete=True))
 
     def adapter(self) -> None:
-        if not has_adapter(self.study):
-            if self.settings.adapter_from:
-                donor = open_study(self.settings.adapter_from).adapter
+        settings = self.study.settings
+        if settings.training and not has_adapter(self.study):
+            if settings.adapter_from:
+                donor = open_study(settings.adapter_from).adapter
                 files = {name: (donor / name).read_bytes() for name in (ADAPTER_CONFIG, ADAPTER_WEIGHTS)}
             else:
-                files = self._train()
+                files = self._train(Recipe(**settings.training["recipe"]), settings.training["seed"])
             for name, content in files.items():
                 self.study.write(f"adapter/{name}", content)
         (self.study.folder / CHECKPOINT).unlink(missing_ok=True)
 
-    def _train(self) -> dict[str, bytes]:
+    def _train(self, recipe: Recipe, seed: int) -> dict[str, bytes]:
         from ..models.training import Trainer
 
         suite = results.suite_of(self.study)
         items = [item for name in suite.select() for item in suite.paradigm(name).items("training", permuted=True)]
-        trainer = Trainer(
-            checkpoint_of(self.study),
-            self.hardware,
-            [item.shown for item in items],
-            [int(not item.good_first) for item in items],
-            Recipe(**self.settings.training["recipe"]),
-            self.settings.training["seed"],
-        )
+        pairs, labels = [item.shown for item in items], [int(not item.good_first) for item in items]
+        trainer = Trainer(checkpoint_of(self.study, self.progress), self.hardware, pairs, labels, recipe, seed)
         if self.study.version(CHECKPOINT):
             trainer.restore((self.study.folder / CHECKPOINT).read_bytes())
-        with self._bar(None, "Training the classifier", "step", trainer.step, trainer.steps) as bar:
+        with bar(self.progress, "Training the classifier", "step", trainer.step, trainer.steps) as shown:
             while trainer.step < trainer.steps:
-                with self._timed("training"):
+                with self.timed("training"):
                     accuracies = []
                     for _ in range(min(STEPS_PER_CHECKPOINT, trainer.steps - trainer.step)):
                         accuracies.append(trainer.advance())
-                        bar.update()
-                    bar.set_postfix_str(f"accuracy {sum(accuracies) / len(accuracies):.2f}")
+                        shown.update()
+                    shown.set_postfix_str(f"accuracy {sum(accuracies) / len(accuracies):.2f}")
                     self.study.write(CHECKPOINT, trainer.snapshot())
         return trainer.adapter()
 
     def stage(self, stage: units.Stage) -> None:
-        suite, done = results.suite_of(self.study), self.study.finished(stage.table)
-        pending = [name for name in self.settings.paradigms if name not in done]
-        for name in self._bar(pending, stage.title, "paradigm", len(done), len(self.settings.paradigms)):
-            judge = self.judge
-            with self._timed(stage.table):
-                for table, rows in stage.unit(self.study, judge, suite.paradigm(name)).items():
-                    rows.insert(0, "paradigm", name)
-                    self.study.put(table, rows)
+        study, done = self.study, self.study.finished(stage.table)
+        suite, names = results.suite_of(study), study.settings.paradigms
+        if not (pending := [suite.paradigm(name) for name in names if name not in done]):
+            return
+        if self.scheduler:
+            from .cluster import distribute
+
+            finished = distribute(self.scheduler, study, stage, pending)
+        else:
+            finished = self._here(stage, pending)
+        with bar(self.progress, stage.title, "paradigm", len(done), len(names)) as shown:
+            for unit in finished:
+                for table, rows in unit.tables.items():
+                    rows.insert(0, "paradigm", unit.paradigm)
+                    study.put(table, rows, order=list(names))
+                self.record(stage.table, unit.seconds, unit.machine)
+                shown.update()
+
+    def _here(self, stage: units.Stage, paradigms: list[Paradigm]) -> Iterator[units.Done]:
+        return (stage.run(self.study, self.judge, paradigm) for paradigm in paradigms)
 
     def summaries(self) -> None:
         """What is computed once for the whole study: heads' mean outputs, the words control, and the 2-D maps."""
         study, suite = self.study, results.suite_of(self.study)
-        paradigms = [suite.paradigm(name) for name in self.settings.paradigms]
-        names = pd.DataFrame({"paradigm": list(self.settings.paradigms)})
+        paradigms = [suite.paradigm(name) for name in study.settings.paradigms]
+        names = pd.DataFrame({"paradigm": list(study.settings.paradigms)})
         pairs = [paradigm.items("attribution") for paradigm in paradigms]
         if not study.version(MEANS):
             each = -(-ITEMS_FOR_MEANS // (2 * len(pairs))) * 2
@@ -139,26 +131,9 @@ class Job:
             study.put("words", names.assign(point=list(points.astype("float32"))))
         if len(paradigms) >= FEWEST_FOR_UMAP and not study.has("umap"):
             planes = []
-            for name in self._bar(scaling.SCALINGS, "UMAP", "map", 0, len(scaling.SCALINGS)):
-                x, y = scaling.umap_plane(scaling.scale(results.maps(study).values, name)).T
-                planes.append(names.assign(scaling=name, x=x, y=y))
+            with bar(self.progress, "UMAP", "map", 0, len(scaling.SCALINGS)) as shown:
+                for name in scaling.SCALINGS:
+                    x, y = scaling.umap_plane(scaling.scale(results.maps(study).values, name)).T
+                    planes.append(names.assign(scaling=name, x=x, y=y))
+                    shown.update()
             study.put("umap", pd.concat(planes))
-
-    def _bar(self, work: Iterable[T] | None, title: str, unit: str, done: int, total: int) -> "tqdm[T]":
-        return tqdm(work, title, total, unit=unit, initial=done, disable=not self.progress or done == total)
-
-    @contextmanager
-    def _timed(self, stage: str) -> Iterator[None]:
-        """Record in the manifest how long some work took, and what it ran on."""
-        start = time.perf_counter()
-        yield
-        manifest = self.study.manifest
-        seconds = round(manifest.seconds.get(stage, 0) + time.perf_counter() - start, 1)
-        self.study.save(
-            replace(
-                manifest,
-                seconds=manifest.seconds | {stage: seconds},
-                hardware=sorted({*manifest.hardware, self.hardware.describe()}),
-                libraries={"python": platform.python_version()} | {name: version(name) for name in LIBRARIES},
-            )
-        )

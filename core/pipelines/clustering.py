@@ -88,6 +88,12 @@ class Grouping:
         rows = stored[stored["scaling"] == self.scaling].set_index("paradigm")
         return rows.loc[list(self.paradigms), ["x", "y"]].to_numpy(), "UMAP"
 
+    def near(self, neighbours: pd.DataFrame) -> Floats:
+        """A place on the 2-D map for a new paradigm: among its three nearest, the nearer the more."""
+        nearest = neighbours.head(3)
+        places = self.plane()[0][[self.paradigms.index(name) for name in nearest["neighbour"]]]
+        return np.asarray(np.average(places, 0, nearest["similarity"].clip(lower=0.01) ** 4))
+
     def similarity(self) -> Floats:
         points = self.clusterings.points
         return correlations(points[:, None], points[None])

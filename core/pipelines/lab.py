@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from functools import cache, cached_property, lru_cache
+from functools import cache, cached_property, lru_cache, partial
 from hashlib import sha256
 from pathlib import Path
 from threading import RLock
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any, TypeVar
 
 import numpy as np
 from cachetools import LRUCache
@@ -18,32 +18,35 @@ from ..arrays import Bools, Floats
 from ..data.task import Item
 from ..errors import HeadscopeError, unknown
 from ..models import checkpoints
+from ..progress import Progress, Step
 from ..seeds import digest
 from ..store import answers
 from ..store.study import Study
 
 if TYPE_CHECKING:
-    from ..models.classifier import Classifier, ItemGame
     from ..models.hardware import Hardware
+    from ..models.judge import ItemGame, Judge
     from ..models.network import Memo
+    from ..models.nli import Nli
 
 MEANS = "means.safetensors"
 _ADAPTER = f"adapter/{checkpoints.ADAPTER_WEIGHTS}"
 WAYS_OFF = ("zero", "mean")
 ALGORITHM = 1
 """Part of every answer's key. Raise it when a change to the model code moves a margin."""
-MODEL_BYTES = 1 << 30
-"""The judges kept loaded, by the size of their weight files. One is kept however large."""
+MODEL_BYTES = 2 << 30
+"""The models kept loaded, by the size of their weight files. One is kept however large."""
 HIDDEN_STATE_BYTES = 256 << 20
 """For each loaded judge."""
 
+T = TypeVar("T")
 Report = Callable[[str, float], None]
 """Is told what loading is doing, and roughly what share of it is done."""
 
 
-def checkpoint_of(study: Study, progress: Callable[[int, int], None] | None = None) -> checkpoints.Checkpoint:
+def checkpoint_of(study: Study, progress: Progress = True) -> checkpoints.Checkpoint:
     """The study's model, if its weights are those that the study was made with."""
-    settings, revision = study.settings, study.manifest.revision
+    settings, revision = study.manifest.settings, study.manifest.revision
     checkpoint = checkpoints.find(settings.model, progress)
     # Some mirrors serve only a model's main branch, so the stored revision is asked for only once that has moved on.
     if checkpoint.weights_hash != settings.weights_sha256 and revision != checkpoint.revision:
@@ -64,6 +67,11 @@ def fill_of(study: Study, off: str) -> Floats | None:
         return None
     if not study.version(MEANS):
         raise HeadscopeError(f"The study {study.name!r} has no mean outputs yet. Let it finish, or switch off by zero.")
+    return _means(study, study.version(MEANS))
+
+
+@lru_cache(maxsize=8)
+def _means(study: Study, version: object) -> Floats:
     try:
         return load_file(study.folder / MEANS)["means"]
     except (SafetensorError, KeyError) as error:
@@ -72,14 +80,26 @@ def fill_of(study: Study, off: str) -> Floats | None:
 
 def stamp(study: Study) -> object:
     """Changes when a study is made again under the same name, or gains a part that live work reads."""
-    return study.version(_ADAPTER), study.version(MEANS)
+    files = [_ADAPTER, MEANS, "probes.parquet", "pairs.parquet"]
+    return study.manifest.settings.weights_sha256, *map(study.version, files)
 
 
 def has_adapter(study: Study) -> bool:
     return study.version(_ADAPTER) is not None
 
 
+def load_judge(study: Study, checkpoint: checkpoints.Checkpoint, hardware: Hardware) -> Judge:
+    from ..models.classifier import Classifier
+    from ..models.likelihood import Likelihood
+
+    if study.settings.judge == "likelihood":
+        return Likelihood(checkpoint, hardware)
+    return Classifier(checkpoint, study.adapter, hardware)
+
+
 def judge_key(study: Study) -> str:
+    if study.settings.judge == "likelihood":
+        return digest(study.settings.weights_sha256, "likelihood")
     if not has_adapter(study):
         raise HeadscopeError(f"The study {study.name!r} has not finished training. Resume it, or wait.")
     return digest(study.settings.weights_sha256, _file_hash(study.folder / _ADAPTER, study.version(_ADAPTER)))
@@ -93,7 +113,7 @@ def _file_hash(path: Path, version: object) -> str:
 class Lab:
     def __init__(self, report: Report | None = None, between: Callable[[], None] = lambda: None) -> None:
         self._report, self.between = report, between
-        self._loaded: LRUCache[str, tuple[Classifier, Memo, int]] = LRUCache(MODEL_BYTES, lambda entry: entry[2])
+        self._loaded: LRUCache[str, tuple[Any, Memo, int]] = LRUCache(MODEL_BYTES, lambda entry: entry[2])
         self._lock = RLock()
 
     def report(self, doing: str, share: float) -> None:
@@ -107,30 +127,37 @@ class Lab:
 
         return detect()
 
-    def judge(self, study: Study) -> Classifier:
-        return self._load(study)[0]
+    def judge(self, study: Study) -> Judge:
+        return self._judge(study)[0]
 
-    def _load(self, study: Study) -> tuple[Classifier, Memo, int]:
-        def downloading(done: int, total: int) -> None:
-            self.report(f"Downloading the model: {done >> 20} of {total >> 20} MB", 0.2 + 0.5 * done / total)
+    def _judge(self, study: Study) -> tuple[Judge, Memo]:
+        return self._load(judge_key(study), study, partial(load_judge, study))
 
-        key = judge_key(study)
+    def nli(self, study: Study) -> Nli:
+        def load(checkpoint: checkpoints.Checkpoint, hardware: Hardware) -> Nli:
+            from ..models.nli import Nli
+
+            return Nli(checkpoint, hardware)
+
+        return self._load(digest(study.erasure.weights_sha256, "nli"), study, load)[0]
+
+    def _load(self, key: str, study: Study, load: Callable[[checkpoints.Checkpoint, Hardware], T]) -> tuple[T, Memo]:
+        def downloading(step: Step) -> None:
+            self.report(f"{step.title}: {step.done} of {step.total} MB", 0.2 + 0.5 * step.done / step.total)
+
         with self._lock:
             if key not in self._loaded:
                 hardware = self.hardware
                 self.report("Finding the model", 0.2)
-                checkpoint = checkpoint_of(study, downloading if self._report else None)
+                checkpoint = checkpoint_of(study, downloading if self._report else True)
                 self.report("Loading the weights", 0.7)
-                from ..models.classifier import Classifier
-
                 memo: Memo = LRUCache(HIDDEN_STATE_BYTES, lambda state: state.hidden.nbytes)
-                judge = Classifier(checkpoint, study.adapter, hardware)
-                self._loaded[key] = judge, memo, min(checkpoint.size, MODEL_BYTES)
-            return self._loaded[key]
+                self._loaded[key] = load(checkpoint, hardware), memo, min(checkpoint.size, MODEL_BYTES)
+            return self._loaded[key][:2]
 
     def game(self, study: Study, items: Sequence[Item], off: str, *, keep_states: bool = False) -> ItemGame:
-        judge, memo, _ = self._load(study)
-        from ..models.classifier import ItemGame
+        judge, memo = self._judge(study)
+        from ..models.judge import ItemGame
 
         fill = fill_of(study, off)
         return ItemGame(judge, items, fill=fill, memo=memo if keep_states else None, between=self.between)
@@ -140,15 +167,20 @@ class Lab:
 
         `keep_states` makes the next mask on these items cheap, at the cost of the states that were kept for others.
         """
-        fill = fill_of(study, off)
-        filling = None if fill is None or on.all() else sha256(fill.tobytes()).hexdigest()
-        key = digest(ALGORITHM, judge_key(study), self.hardware, items, np.packbits(on).tobytes().hex(), filling)
-        margins = answers.recall(key)
-        if margins is None or len(margins) != len(items):
+        if (margins := self.recall(study, items, on, off)) is None:
             with self._lock:
                 margins = self.game(study, items, off, keep_states=keep_states).margins(np.arange(len(items)), on)
-            answers.remember(key, margins)
+            answers.remember(self._key(study, items, on, off), margins)
         return margins
+
+    def recall(self, study: Study, items: Sequence[Item], on: Bools, off: str) -> Floats | None:
+        margins = answers.recall(self._key(study, items, on, off))
+        return margins if margins is not None and len(margins) == len(items) else None
+
+    def _key(self, study: Study, items: Sequence[Item], on: Bools, off: str) -> str:
+        fill = fill_of(study, off)
+        filling = None if fill is None or on.all() else sha256(fill.tobytes()).hexdigest()
+        return digest(ALGORITHM, judge_key(study), self.hardware, items, np.packbits(on).tobytes().hex(), filling)
 
 
 @cache

@@ -5,6 +5,7 @@ visitor's newest wishes replace their older ones, and work that nobody wants any
 """
 
 import logging
+import math
 import time
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -22,6 +23,8 @@ T_co = TypeVar("T_co", covariant=True)
 PATIENCE_SECONDS = 10
 """Wishes that are not renewed for this long are those of a closed tab."""
 ANSWERS_KEPT = 2000
+MOST_INTERRUPTIONS = 2
+"""After so many fresh starts a question runs to its end, or a busy class would never let it finish."""
 
 
 class Question(Protocol[T_co]):
@@ -60,19 +63,29 @@ class Worker:
         self._changed = Condition()
         self._wishes: dict[str, _Wishes] = {}
         self._answers: LRUCache[Question[Any], Answer[Any]] = LRUCache(ANSWERS_KEPT)
+        self._interruptions: LRUCache[Question[Any], int] = LRUCache(100)
         self._current: Question[Any] | None = None
         Thread(target=self._serve, name="headscope-live", daemon=True).start()
 
-    def want(self, visitor: str, questions: Sequence[Question[Any]]) -> None:
-        """Replace the visitor's wishes. At each priority, whoever was served longest ago goes first."""
+    def want(self, visitor: str, questions: Sequence[Question[Any]], *, standing: bool = False) -> None:
+        """Replace the visitor's wishes. At each priority, whoever was served longest ago goes first.
+
+        `standing` wishes need no renewal.
+        """
         with self._changed:
             wishes = self._wishes.setdefault(visitor, _Wishes())
-            wishes.questions, wishes.renewed = questions, time.monotonic()
+            wishes.questions, wishes.renewed = questions, math.inf if standing else time.monotonic()
             self._changed.notify_all()
 
     def answer(self, question: Question[T]) -> Answer[T] | None:
         with self._changed:
             return self._answers.get(question)
+
+    def ahead(self, visitor: str) -> int:
+        """How many other visitors will be served before this one."""
+        with self._changed:
+            order = list({id(wishes): wishes for _, wishes in self._queue()}.values())
+            return next((place for place, wishes in enumerate(order) if wishes is self._wishes.get(visitor)), 0)
 
     def wait(self, questions: Sequence[Question[Any]], seconds: float) -> None:
         """Return when one of these questions has an answer, or after this long."""
@@ -103,6 +116,7 @@ class Worker:
             try:
                 answer = Answer(question.answer(self.lab))
             except _InterruptedError:
+                self._interruptions[question] = self._interruptions.get(question, 0) + 1
                 continue
             except HeadscopeError as error:
                 answer = Answer(error=error)
@@ -123,7 +137,10 @@ class Worker:
         self.loading = None
         with self._changed:
             wanted = [question for question, _ in self._queue()]
-            if self._current is None or self._current not in wanted or wanted[0].priority < self._current.priority:
+            if self._current is None or self._current not in wanted:
+                raise _InterruptedError
+            patient = self._interruptions.get(self._current, 0) < MOST_INTERRUPTIONS
+            if patient and wanted[0].priority < self._current.priority:
                 raise _InterruptedError
 
 

@@ -10,15 +10,12 @@ import pandas as pd
 from ..analysis import pruning
 from ..arrays import Floats
 from ..data.suites import Suite
-from ..data.task import Item
+from ..data.task import LONGEST_SENTENCE, Item
 from ..errors import HeadscopeError
 from ..heads import NO_HEADS, Mask
 from ..store.study import Study
 from . import masks
 from .lab import Lab, fill_of
-
-LONGEST_SENTENCE = 5000
-"""Characters. The model's own limit in tokens is checked too, but that needs its tokenizer."""
 
 
 @dataclass(frozen=True)

@@ -1,13 +1,19 @@
 """What pages ask the live worker."""
 
 from dataclasses import dataclass, field
+from typing import TYPE_CHECKING
 
 import pandas as pd
 
+from ..data.suites import Suite
+from ..data.task import Paradigm
 from ..heads import Mask
 from ..store.study import Study
-from . import prune, results
+from . import entail, place, prune, results
 from .lab import Lab, stamp
+
+if TYPE_CHECKING:
+    from .forecast import Forecast
 
 NOW, SOON, LATER = range(3)
 
@@ -28,7 +34,7 @@ class Model(_AboutStudy):
     priority: int = SOON
 
     def answer(self, lab: Lab) -> bool:
-        return bool(lab.judge(self.study))
+        return bool(lab.judge(self.study) if self.study.manifest.kind == "heads" else lab.nli(self.study))
 
 
 @dataclass(frozen=True)
@@ -40,7 +46,7 @@ class Score(_AboutStudy):
     priority: int = field(default=NOW, compare=False)
 
     def answer(self, lab: Lab) -> prune.Pruned:
-        suite = results.suite_of(self.study, self.suite)
+        suite = results.stored_suite(self.study, self.suite)
         # Only the paradigm that is being clicked on is worth the memory of its hidden states.
         keep = self.priority == NOW
         return prune.score_paradigm(lab, self.study, suite, self.paradigm, [self.mask], self.off, keep_states=keep)
@@ -77,3 +83,66 @@ class Attention(_AboutPair):
 
     def answer(self, lab: Lab) -> pd.DataFrame:
         return prune.attention(lab, self.study, self.good, self.bad, self.mask, self.off, self.head)
+
+
+@dataclass(frozen=True)
+class Entailment(_AboutStudy):
+    premise: str
+    hypothesis: str
+    erasers: tuple[str, ...]
+    layers: tuple[int, ...]
+    directions: int
+    strength: float
+    priority: int = field(default=NOW, compare=False)
+
+    def answer(self, lab: Lab) -> pd.DataFrame:
+        edits = self.erasers, self.layers, self.directions, self.strength
+        return entail.predictions(lab, self.study, self.premise, self.hypothesis, *edits)
+
+
+@dataclass(frozen=True)
+class WordScores(_AboutStudy):
+    sentence: str
+    priority: int = NOW
+
+    def answer(self, lab: Lab) -> pd.DataFrame:
+        return entail.word_scores(lab, self.study, self.sentence)
+
+
+@dataclass(frozen=True)
+class Placement(_AboutStudy):
+    paradigm: Paradigm
+    scaling: str
+    priority: int = LATER
+
+    def answer(self, lab: Lab) -> pd.DataFrame:
+        return place.neighbours(lab, self.study, place.measure(lab, self.study, self.paradigm), self.scaling)
+
+
+@dataclass(frozen=True)
+class HeadsForecast:
+    model: str
+    suite: Suite
+    paradigms: tuple[str, ...]
+    judge: str | None
+    priority: int = NOW
+
+    def answer(self, lab: Lab) -> "Forecast":
+        from . import forecast
+
+        return forecast.heads(lab.hardware, self.model, self.suite, self.paradigms, self.judge)
+
+
+@dataclass(frozen=True)
+class ErasureForecast:
+    model: str
+    layers: tuple[int, ...]
+    erasers: int
+    tasks: tuple[str, ...]
+    limit: int
+    priority: int = NOW
+
+    def answer(self, lab: Lab) -> "Forecast":
+        from . import forecast
+
+        return forecast.erasure(lab.hardware, self.model, self.layers, self.erasers, self.tasks, self.limit)

@@ -13,18 +13,20 @@ TINY = 1e-12
 
 
 def correct(
-    game: Game, samples: Samples, width: float, count: int, flips: int, rng: np.random.Generator
+    game: Game, samples: Samples, width: float, always: int, count: int, flips: int, rng: np.random.Generator
 ) -> tuple[Floats, Floats]:
     """Terms `[samples, heads]` whose means are the values, and the bias that may be left in each value.
 
-    The `count` most suspect heads get about `flips` real flips between them, drawn afresh after the pilot, which makes
-    their terms unbiased. Guesses tend to run low by one factor, so the other heads are scaled by the median factor of
-    the flipped ones, and are taken to stray from it, for their size, as far as those do.
+    The first `always` heads and the `count` most suspect others get about `flips` real flips between them, drawn afresh
+    after the pilot, which makes their terms unbiased. Guesses tend to run low by one factor, so the remaining heads are
+    scaled by the median factor of those others, and are taken to stray from it, for their size, as far as they do.
     """
     terms, stakes = samples.terms, _stakes(samples)
     guessed, spread = terms.mean(0), _rms(terms)
     evidence = np.maximum(_pilot(game, samples, width, stakes, rng), _screen(samples, game.n_items, width))
-    heads = np.argsort(-(USUAL_BIAS * np.abs(guessed) + evidence), kind="stable")[:count]
+    always = min(always, game.n_heads - 1)
+    chosen = always + np.argsort(-(USUAL_BIAS * np.abs(guessed) + evidence)[always:], kind="stable")[:count]
+    heads = np.r_[np.arange(always), chosen]
 
     factors = samples.factors[:, heads]
     likely_miss = np.sqrt(np.abs(terms[:, heads]) / (spread[heads] + TINY) + stakes[:, None])
@@ -35,9 +37,10 @@ def correct(
     misses[rows, columns] = flip(game, samples, rows, heads[columns], width) - samples.guesses[rows, heads[columns]]
     corrections = factors * misses / np.maximum(chances, TINY)
 
-    shortfall = float(np.median(corrections.mean(0) * guessed[heads] / (guessed[heads] ** 2 + TINY)))
+    missed = corrections.mean(0)[always:]
+    shortfall = float(np.median(missed * guessed[chosen] / (guessed[chosen] ** 2 + TINY)))
     size = np.abs(guessed) + spread / 4
-    doubt = size * _rms((corrections.mean(0) - shortfall * guessed[heads]) / (size[heads] + evidence[heads] + TINY))
+    doubt = size * _rms((missed - shortfall * guessed[chosen]) / (size[chosen] + evidence[chosen] + TINY))
     doubt[heads] = 0
     corrected = terms * (1 + shortfall)
     corrected[:, heads] = terms[:, heads] + corrections

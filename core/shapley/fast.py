@@ -23,17 +23,21 @@ class Fast:
     corrected: int = 12
     flips: int = 1200
     """So many heads get so many real flips between them."""
+    first_layer: bool = True
+    """Its heads are corrected besides. Their outputs can be so large that a slope says little about losing them."""
+    balance: float = 2.0
+    """How far heads that are off may be weighted up. At 1 there is a little less noise, and twice the bias."""
 
     def estimate(self, game: Game, width: float, rng: np.random.Generator) -> Estimate:
         passes = max(round(ROUND / game.n_items), 2)
-        samples = guess(game, *draw(game, passes, None, rng), width, None, rng)
+        samples = guess(game, draw(game, passes, None, rng), width, self.balance, None, rng)
         while len(samples.items) < self.most and not self._precise(game, samples):
-            samples += guess(game, *draw(game, passes, samples, rng), width, samples, rng)
+            samples += guess(game, draw(game, passes, samples, rng), width, self.balance, samples, rng)
         return self.finish(game, samples, width, rng)
 
     def finish(self, game: Game, samples: Samples, width: float, rng: np.random.Generator) -> Estimate:
         """From guesses to values. The samples must be whole passes over the items."""
-        terms, doubt = correct(game, samples, width, self.corrected, self.flips, rng)
+        terms, doubt = correct(game, samples, width, game.n_first * self.first_layer, self.corrected, self.flips, rng)
         by_item, sampling = _by_item(terms, game.n_items)
         se = np.sqrt(np.maximum(item_variance(by_item), sampling) + doubt**2)
         return Estimate(by_item, se, np.sqrt(sampling), len(terms), noisy=not self._precise(game, samples))

@@ -17,13 +17,15 @@ class Game(Protocol):
 
     n_items: int
     n_heads: int
+    n_first: int
+    """So many heads, from the start, are the first layer's."""
 
     def margins(self, items: Ints, on: Bools) -> Floats:
         """`[rows]`, positive where the judge is right."""
         ...
 
-    def gradients(self, items: Ints, on: Bools) -> Floats:
-        """`[rows, heads]`: the slope of each margin in each head's gate."""
+    def gradients(self, items: Ints, on: Bools) -> tuple[Floats, Floats]:
+        """The margins, and `[rows, heads]`: the slope of each in each head's gate."""
         ...
 
 

@@ -12,6 +12,8 @@ BACKWARD_COST = 2.5
 """A forward and backward pass, in forward passes."""
 LEAST_CHANCE = 0.1
 """No sample is less likely than this to get a backward pass, so no weight is huge."""
+Drawn = tuple[Ints, Bools, Floats]
+"""Items, masks and weights."""
 
 
 @dataclass(frozen=True)
@@ -20,6 +22,8 @@ class Samples:
     on: Bools
     weights: Floats
     """Undo the uneven drawing of set sizes."""
+    shares: Floats
+    """`[samples, heads]`: see `marginal_factors`."""
     margins: Floats
     chances: Floats
     """Of getting a backward pass; infinite where the sample got none, so that dividing by it leaves the sample out."""
@@ -37,18 +41,25 @@ class Samples:
     @cached_property
     def factors(self) -> Floats:
         """`[samples, heads]`: what turns a marginal into an unbiased term of its head's value."""
-        return np.asarray(marginal_factors(self.on) * (self.weights / self.chances)[:, None])
+        return np.asarray(self.shares * (self.weights / self.chances)[:, None])
 
 
-def marginal_factors(on: Bools) -> Floats:
-    """For set sizes uniform on `m .. n`. A head that is on in a set of size `m` joins too small a set to count."""
-    n = on.shape[1]
-    m = smallest_set(n)
-    return np.asarray(~(on & (on.sum(1, keepdims=True) == m)) * (n * (n - m + 1) / ((n + 1) * (n - m))))
+def marginal_factors(on: Bools, balance: float) -> Floats:
+    """For set sizes uniform on `m .. n`. A head that is on in a set of size `m` joins too small a set to count.
+
+    A guess is the slope at one end of the gate's range, and errs by the curvature: one way from a head that is on, the
+    other way from one that is off. Giving both the same weight cancels that, as the trapezoid rule does. Heads are off
+    less often, and their weight may rise to `balance` times its own. Real marginals stay unbiased at any balance.
+    """
+    n, sizes = on.shape[1], on.sum(1, keepdims=True)
+    m, seen_on = smallest_set(n), (sizes - on + 1) / (n + 1)
+    when_off = np.minimum(0.5 / (1 - seen_on), balance)
+    sides = np.where(on, (1 - when_off * (1 - seen_on)) / seen_on, when_off)
+    return np.asarray(sides * ~(on & (sizes == m)) * (n * (n - m + 1) / ((n + 1) * (n - m))))
 
 
-def draw(game: Game, passes: int, past: Samples | None, rng: np.random.Generator) -> tuple[Ints, Bools, Floats]:
-    """Items, masks and weights for some passes over the items. Set sizes are drawn by how much they have mattered."""
+def draw(game: Game, passes: int, past: Samples | None, rng: np.random.Generator) -> Drawn:
+    """Some passes over the items. Set sizes are drawn by how much they have mattered."""
     n = game.n_heads
     sizes = np.arange(smallest_set(n), n + 1)
     chances = np.linspace(1, 0.2, len(sizes))
@@ -63,17 +74,20 @@ def draw(game: Game, passes: int, past: Samples | None, rng: np.random.Generator
 
 
 def guess(
-    game: Game, items: Ints, on: Bools, weights: Floats, width: float, past: Samples | None, rng: np.random.Generator
+    game: Game, drawn: Drawn, width: float, balance: float, past: Samples | None, rng: np.random.Generator
 ) -> Samples:
     """Score every sample, and take gradients where the past suggests that a flip could change the score."""
-    margins = game.margins(items, on)
-    chances = np.ones(len(items)) if past is None else _backward_chances(margins, weights, past)
-    kept = rng.random(len(items)) < chances
-    guesses = np.zeros(on.shape)
-    step = np.where(on[kept], -1, 1)
-    flipped = margins[kept, None] + step * game.gradients(items[kept], on[kept])
-    guesses[kept] = step * (score(flipped, width) - score(margins[kept, None], width))
-    return Samples(items, on, weights, margins, np.where(kept, chances, np.inf), guesses)
+    items, on, weights = drawn
+    if past is not None and _screening_pays(past):
+        margins = game.margins(items, on)
+        chances = _backward_chances(_expected_sizes(margins, weights, past))
+        kept = rng.random(len(items)) < chances
+        slopes = game.gradients(items[kept], on[kept])[1]
+    else:
+        (margins, slopes), chances, kept = game.gradients(items, on), np.ones(len(items)), np.ones(len(items), bool)
+    guesses, step = np.zeros(on.shape), np.where(on[kept], -1, 1)
+    guesses[kept] = step * (score(margins[kept, None] + step * slopes, width) - score(margins[kept, None], width))
+    return Samples(items, on, weights, marginal_factors(on, balance), margins, np.where(kept, chances, np.inf), guesses)
 
 
 def flip(game: Game, samples: Samples, rows: Ints, heads: Ints, width: float) -> Floats:
@@ -92,12 +106,23 @@ def _typical(past: Samples, bins: Ints, count: int) -> Floats:
     return np.asarray(np.sqrt(totals / counts))
 
 
-def _backward_chances(margins: Floats, weights: Floats, past: Samples) -> Floats:
-    """The chances that minimise variance times cost, if a sample is like past ones of a similar margin."""
+def _expected_sizes(margins: Floats, weights: Floats, past: Samples) -> Floats:
+    """How large each sample's terms will be, if it is like past ones of a similar margin."""
     edges = np.quantile(np.abs(past.margins), np.arange(1, 8) / 8)
     typical = _typical(past, np.searchsorted(edges, np.abs(past.margins)), 8)
-    size = weights * typical[np.searchsorted(edges, np.abs(margins))] + 1e-12
-    chances = np.ones(len(margins))
+    return np.asarray(weights * typical[np.searchsorted(edges, np.abs(margins))] + 1e-12)
+
+
+def _screening_pays(past: Samples) -> bool:
+    """Whether a forward pass to choose the backward ones gives less variance for its cost than taking them all."""
+    size = _expected_sizes(past.margins, past.weights, past)
+    chances = _backward_chances(size)
+    return bool((1 + BACKWARD_COST * chances.mean()) * (size**2 / chances).mean() < BACKWARD_COST * (size**2).mean())
+
+
+def _backward_chances(size: Floats) -> Floats:
+    """The chances that minimise variance times cost."""
+    chances = np.ones(len(size))
     for _ in range(10):
         cost, variance = 1 + BACKWARD_COST * chances.mean(), (size**2 / chances).mean()
         chances = np.clip(size * np.sqrt(cost / (BACKWARD_COST * variance)), LEAST_CHANCE, 1)

@@ -10,33 +10,59 @@ FORMAT = 1
 
 
 @dataclass(frozen=True)
-class Settings:
+class _Settings:
     """Everything that the numbers depend on. A study resumes only under equal settings."""
 
     model: str
     weights_sha256: str
     layers: int
+
+    def differences(self, other: "_Settings") -> list[str]:
+        if type(self) is not type(other):
+            return ["kind"]
+        return [name for name, value in vars(self).items() if value != getattr(other, name)]
+
+
+@dataclass(frozen=True)
+class Settings(_Settings):
     heads: int
     suite: str
     suite_hash: str
     paradigms: dict[str, str]
     """Each paradigm's phenomenon."""
     judge: str
-    training: dict[str, Any]
-    """The adapter's recipe, with the `suite` that it was trained on and its `seed`."""
+    training: dict[str, Any] | None
+    """The classifier's `recipe`, with the `suite` that it was trained on and its `seed`."""
     adapter_from: str | None
     method: str
     estimator: dict[str, Any]
     width: float
     seed: int
 
-    def differences(self, other: "Settings") -> list[str]:
-        return [name for name, value in asdict(self).items() if value != getattr(other, name)]
+
+@dataclass(frozen=True)
+class ErasureSettings(_Settings):
+    labels: list[str]
+    """What each of the model's outputs means."""
+    treebank: str
+    treebank_hash: str
+    concept: str
+    probed: list[int]
+    """The layers."""
+    classifiers: int
+    penalty: float
+    strength: float
+    sweeps: list[dict[str, Any]]
+    """Each scores the first `pairs` of a `task` under some `erasers` at some `layers`."""
+    seed: int
+
+
+KINDS: dict[str, type[Settings | ErasureSettings]] = {"heads": Settings, "erasure": ErasureSettings}
 
 
 @dataclass(frozen=True)
 class Manifest:
-    settings: Settings
+    settings: Settings | ErasureSettings
     revision: str | None
     cross_pruning: bool = False
     complete: bool = False
@@ -56,4 +82,4 @@ class Manifest:
             raise HeadscopeError(
                 f"This study has format {fields['format']}, and this Headscope reads up to {FORMAT}. Upgrade Headscope."
             )
-        return cls(**fields | {"settings": Settings(**fields["settings"])})
+        return cls(**fields | {"settings": KINDS[fields["kind"]](**fields["settings"])})

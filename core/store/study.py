@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from filelock import FileLock, Timeout
 
@@ -16,7 +16,7 @@ from .. import paths
 from ..errors import HeadscopeError, unknown
 from ..heads import Grid
 from .files import write_atomically
-from .manifest import Manifest, Settings
+from .manifest import ErasureSettings, Manifest, Settings
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -56,7 +56,16 @@ class Study:
 
     @property
     def settings(self) -> Settings:
-        return self.manifest.settings
+        """Of a study of head values."""
+        if not isinstance(settings := self.manifest.settings, Settings):
+            raise HeadscopeError(f"The study {self.name!r} is of erasure, and this needs one of head values.")
+        return settings
+
+    @property
+    def erasure(self) -> ErasureSettings:
+        if not isinstance(settings := self.manifest.settings, ErasureSettings):
+            raise HeadscopeError(f"The study {self.name!r} is of head values, and this needs one of erasure.")
+        return settings
 
     @property
     def grid(self) -> Grid:
@@ -97,24 +106,30 @@ class Study:
         file = f"{table}.parquet"
         if not self.has(table):
             flag = " with --cross-pruning" * (table == "cross-pruning")
-            cure = "Choose another study" if self.bundled else f"Run its `headscope attribute` command again{flag}"
+            cure = "Choose another study" if self.bundled else f"Run the command that made it again{flag}"
             raise HeadscopeError(f"The study {self.name!r} has no {table} table. {cure}.")
         try:
             return _table(self.folder / file, self.version(file)).copy()
         except (OSError, ValueError) as error:
             raise self.damaged(file) from error
 
-    def finished(self, table: str) -> set[str]:
-        """The paradigms that a table has rows for."""
-        return set(self.table(table)["paradigm"].unique()) if self.has(table) else set()
+    def finished(self, table: str, column: str = "paradigm") -> set[Any]:
+        """The paradigms, or whatever else its units are, that a table has rows for."""
+        return set(self.table(table)[column].unique()) if self.has(table) else set()
 
-    def put(self, table: str, rows: pd.DataFrame) -> None:
-        """Add rows in place of any for the same paradigms."""
+    def put(
+        self, table: str, rows: pd.DataFrame, key: Sequence[str] = ("paradigm",), order: Sequence[str] = ()
+    ) -> None:
+        """Add rows in place of any with the same `key`. `order` sorts paradigms, whatever order they finish in."""
         import pandas as pd
 
         if self.has(table):
             stored = self.table(table)
-            rows = pd.concat([stored[~stored["paradigm"].isin(rows["paradigm"])], rows], ignore_index=True)
+            old, new = (pd.MultiIndex.from_frame(each[list(key)]) for each in (stored, rows))
+            rows = pd.concat([stored[~old.isin(new)], rows], ignore_index=True)
+        if order:
+            places = {name: place for place, name in enumerate(order)}
+            rows = rows.sort_values("paradigm", key=lambda names: names.map(places), kind="stable")
         self.write(f"{table}.parquet", rows.to_parquet(index=False, compression="zstd"))
 
     def write(self, file: str, content: bytes) -> None:

@@ -1,7 +1,5 @@
 """The views of the Clusters page that ask whether to believe it."""
 
-from dataclasses import asdict
-
 import pandas as pd
 import streamlit as st
 
@@ -10,11 +8,13 @@ from headscope.core.analysis.clusters import RUNS
 from headscope.core.analysis.maps import TOP
 from headscope.core.analysis.scaling import SCALING_TITLES
 from headscope.core.figures import clusters as figures
-from headscope.core.pipelines import claims, clustering, results
+from headscope.core.pipelines import clustering, results
 from headscope.core.pipelines.clustering import Grouping
+from headscope.core.reports import head_claims
+from headscope.core.reports.methods import judged_by
 from headscope.core.store.study import open_study
 
-from . import downloads, frame, text, url
+from . import claims, downloads, frame, jobs, text, url
 from .clusters import label
 from .text import signed
 
@@ -32,6 +32,10 @@ def _verdict(p: float) -> str:
 
 
 def test(grouping: Grouping) -> None:
+    if not grouping.study.has("cross-pruning"):
+        text.notice("This study has no cross-pruning table: each paradigm's top heads, scored on every other.")
+        jobs.offer_cross_pruning(grouping.study)
+        return
     table = grouping.tests()
     tested, passed = table["p"].count(), (table["p_adjusted"] <= ALPHA).sum()
     if not tested:
@@ -73,7 +77,7 @@ def test(grouping: Grouping) -> None:
         "The first test leaves out each mask's effect on its own paradigm, removes each mask's strength and each "
         f"paradigm's fragility, and permutes the labels {PERMUTATIONS:,} times. The paper's t-test, on the right and "
         "in the figure, does none of that, so it can pass a cluster that is merely fragile. "
-        f"{frame.model_of(grouping.study)}."
+        f"{judged_by(grouping.study)}."
     )
     figure = figures.inside_outside(grouping.deltas(), grouping.groups, grouping.names)
     downloads.chart("cross-pruning", figure, results.cross_pruning(grouping.study))
@@ -95,7 +99,9 @@ def compare(grouping: Grouping) -> None:
     kept = (flows["cluster"] == flows["other_matches"]).sum()
     text.lead(f"With the clusters matched as well as possible, {kept} of {shared} paradigms stay in theirs.")
     downloads.chart("flows", figures.flows(flows, [study.name, other.name]), flows)
-    if study.settings.weights_sha256 == other.settings.weights_sha256:
+    if study.settings.judge != other.settings.judge:
+        text.caption("The two studies have different judges, so their groupings are compared, and not their values.")
+    elif study.settings.weights_sha256 == other.settings.weights_sha256:
         agreement = clustering.map_agreement(study, other)
         text.caption(
             f"These studies share a model, so single heads can be compared too. In the median paradigm their maps "
@@ -122,22 +128,15 @@ def _purities(name: str, rows: pd.DataFrame, down: str, across: str, corner: str
 
 
 def paper(_: Grouping) -> None:
-    found = claims.claims()
+    found = head_claims.claims()
     downloads.about(open_study("bert"), "and-roberta")
     text.caption(
         "Fekete and Bjerva's claims, beside the same figures from the bundled studies, with the paper's scaling and "
         "k = 10. The controls above do not apply here."
     )
-    text.table(
-        ["Claim", "The paper's figure", "This run", "Verdict", "Rule"],
-        [
-            (each.claim, each.paper, each.here, text.tag(each.verdict, "cool" if each.holds else "warm"), each.rule)
-            for each in found
-        ],
-    )
-    downloads.save("claims", pd.DataFrame(map(asdict, found)))
+    claims.table(found)
     st.subheader("How well the clusters follow the phenomena", anchor=False)
-    rows = claims.purity_by_scaling()
+    rows = head_claims.purity_by_scaling()
     _purities(
         "purity-by-scaling",
         rows.assign(scaling=rows["scaling"].map(SCALING_TITLES)),

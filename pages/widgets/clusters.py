@@ -11,6 +11,7 @@ from headscope.core.figures import heads
 from headscope.core.figures.style import cluster_colour, phenomenon_colour
 from headscope.core.pipelines import results
 from headscope.core.pipelines.clustering import Grouping
+from headscope.core.reports.methods import judged_by
 
 from . import downloads, frame, text, url
 from .text import Html
@@ -60,7 +61,7 @@ def overview(grouping: Grouping) -> None:
     with st.container(horizontal=True, vertical_alignment="center"):
         by = url.switch("colour", "Colour by", {"cluster": "Colour by cluster", "phenomenon": "By phenomenon"})
         text.caption(
-            f"Each point is a paradigm, with its cluster's number. {frame.model_of(grouping.study)}. "
+            f"Each point is a paradigm, with its cluster's number. {judged_by(grouping.study)}. "
             "Read nearness, not long distances."
         )
     with picture:
@@ -118,7 +119,7 @@ def similarity(grouping: Grouping) -> None:
     matrix = grouping.similarity()
     text.caption(
         "How alike each two paradigms' scaled maps are. The tree joins the most alike first, and does not depend on k; "
-        f"its squares show the phenomena. {frame.model_of(grouping.study)}."
+        f"its squares show the phenomena. {judged_by(grouping.study)}."
     )
     names = [title(name) for name in grouping.paradigms]
     table = pd.DataFrame(matrix, pd.Index(names, name="paradigm"), names).reset_index()

@@ -8,15 +8,17 @@ import streamlit as st
 
 from headscope.core.figures.style import text
 from headscope.core.figures.tables import spreadsheet
+from headscope.core.reports.methods import judged_by
 from headscope.core.store.study import Study
 
-from .frame import asset, model_of
+from .frame import asset
 
 
-def about(study: Study, *details: str) -> None:
+def about(study: Study | None, *details: str) -> None:
     """Say what this page shows, so that saved files carry it in their name and figures in a footnote."""
-    credit = f"{model_of(study)}. Headscope study {study.name}."
-    st.session_state["about"] = {"prefix": "-".join(filter(None, [study.name, *details])), "credit": text(credit)}
+    credit = f"{judged_by(study)}. Headscope study {study.name}." if study else ""
+    prefix = "-".join(filter(None, [study.name if study else "headscope", *details]))
+    st.session_state["about"] = {"prefix": prefix, "credit": text(credit)}
 
 
 def save(name: str, data: pd.DataFrame, *, figure: bool = False) -> None:

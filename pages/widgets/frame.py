@@ -8,19 +8,23 @@ import streamlit as st
 
 from headscope.core.analysis.maps import Maps
 from headscope.core.data.catalogue import title
-from headscope.core.data.suites import SUITES
 from headscope.core.errors import HeadscopeError
 from headscope.core.pipelines import results
 from headscope.core.store.study import Study
 
-from . import text, url
+from . import access, glossary, text, url
 
 PAGES = {
     "Home": "app.py",
     "Heads": "pages/1_Heads.py",
     "Clusters": "pages/2_Clusters.py",
     "Pruning": "pages/3_Pruning.py",
+    "Erasure": "pages/4_Erasure.py",
+    "Studies": "pages/5_Studies.py",
+    "Learn": "pages/6_Learn.py",
 }
+OF_HEADS = ("Heads", "Clusters", "Pruning")
+"""The pages between which a study and a paradigm carry over."""
 FIRST_PARADIGM = "anaphor_gender_agreement"
 
 
@@ -37,7 +41,11 @@ def page(name: str) -> Iterator[None]:
     with st.container(horizontal=True, vertical_alignment="center", key="navigation"):
         st.html(f"<h1 class='hs-brand'>Headscope<span class='hs-hidden'>: {name}</span></h1>", width="content")
         for label, path in PAGES.items():
-            st.page_link(path, label=label, query_params=carried)
+            st.page_link(path, label=label, query_params=carried if {name, label} <= set(OF_HEADS) else {})
+        with st.popover("Glossary", type="tertiary"):
+            st.html(glossary.html())
+        if access.in_classroom():
+            access.remember_owner()
     with readable_errors():
         yield
 
@@ -55,16 +63,16 @@ def link(name: str, label: str, **state: object) -> None:
     st.page_link(PAGES[name], label=label, icon=":material/arrow_forward:", query_params=parameters)
 
 
-def studies() -> dict[str, Study]:
-    found = results.browsable()
+def studies(kind: str = "heads") -> dict[str, Study]:
+    found = access.visible(results.browsable(kind))
     if not found:
         raise HeadscopeError("No study has a result yet. Run `headscope rebuild`, or reinstall Headscope.")
     return found
 
 
-def pick_study() -> Study:
-    found = studies()
-    return found[url.select("study", "Study", {name: name for name in found}, "bert", resets=("cluster", "other"))]
+def pick_study(kind: str = "heads", **look: str) -> Study:
+    found, resets = studies(kind), ("cluster", "other", "layer", "erasers", "eraser", "suite")
+    return found[url.select("study", "Study", {name: name for name in found}, "bert", resets, **look)]
 
 
 def pick_paradigm(maps: Maps) -> str:
@@ -85,21 +93,10 @@ def topics(maps: Maps, *, phenomena: bool) -> dict[str, str]:
     return options
 
 
-def model_of(study: Study) -> str:
-    """What was judged by whom, for a figure's caption."""
-    settings = study.settings
-    return f"{Path(settings.model).name}, fine-tuned on {SUITES[settings.training['suite']].title}"
-
-
 def caveats(study: Study, paradigms: list[str]) -> None:
     """Say what should keep a reader from trusting these paradigms' results."""
     done, planned = len(results.maps(study).paradigms), len(study.settings.paradigms)
     if done < planned:
         text.notice(f"This study is {study.status}: {done} of {planned} paradigms have maps so far.")
-    for table, column, warning in (
-        (results.accuracy(study), "at_chance", "The classifier cannot be told from guessing on"),
-        (results.diagnostics(study), "noisy", "Sampling stopped at its cap, so small values are noisy, for"),
-    ):
-        if flagged := [name for name in table["paradigm"][table[column]] if name in paradigms]:
-            more = f" and {len(flagged) - 3} more" if len(flagged) > 3 else ""
-            text.caption(f"⚠ {warning}: {'; '.join(map(title, flagged[:3]))}{more}.")
+    for warning in results.warnings(study, paradigms):
+        text.caption(f"⚠ {warning}")

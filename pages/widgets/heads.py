@@ -7,13 +7,14 @@ import streamlit as st
 
 from headscope.core.analysis.maps import TOP, HeadMap, Maps, Z, correlations, held_in_both
 from headscope.core.data.catalogue import title
-from headscope.core.data.suites import SUITES
+from headscope.core.data.suites import title_of
 from headscope.core.figures import heads as figures
 from headscope.core.heads import NO_HEADS, Mask
 from headscope.core.pipelines import results
+from headscope.core.reports.methods import judged_by, paragraph
 from headscope.core.store.study import Study
 
-from . import downloads, frame, text, url
+from . import downloads, frame, jobs, text, url
 
 DOTS = "A dot marks a value that cannot be told from zero."
 
@@ -32,6 +33,8 @@ def _survivors(study: Study, topics: list[str], special: bool) -> tuple[list[Mas
     # What is special to a paradigm depends on all the others.
     needed = maps.paradigms if special else [name for topic in topics for name in maps.members(topic)]
     sibling = results.sibling(study, needed)
+    if not sibling:
+        jobs.offer_sibling(study)
     if not sibling or not url.toggle("held", "Ring the heads that survive retraining", default=True):
         return [NO_HEADS] * len(topics), ""
     retrained = results.maps(sibling).only(list(dict.fromkeys(needed)))
@@ -65,7 +68,7 @@ def one_map(study: Study, topic: str, special: bool) -> None:
     picture, notes = left.container(), left.container()
     with notes:
         (held,), note = _survivors(study, [topic], special)
-        text.caption(f"{frame.model_of(study)}; values from {SUITES[study.settings.suite].title}. {DOTS} {note}")
+        text.caption(f"{judged_by(study)}; values from {title_of(study.settings.suite)}. {DOTS} {note}")
     chosen = None
     with right:
         sides = {"ranked": "Strongest heads", "reliance": "Who relies on a head"}
@@ -110,7 +113,7 @@ def two_maps(study: Study, topic: str, other: str, special: bool) -> None:
         with column:
             clickable(f"{name}-map", study, values, heading, limit=limit, marked=marked, height=390)
     text.caption(
-        f"{frame.model_of(study)}. The maps share one scale, and correlate at "
+        f"{judged_by(study)}. The maps share one scale, and correlate at "
         f"{correlations(first.values, second.values):.2f}. {DOTS} {note}"
     )
     if "head" in st.query_params:
@@ -119,31 +122,37 @@ def two_maps(study: Study, topic: str, other: str, special: bool) -> None:
 
 def accuracy(study: Study) -> None:
     rows = results.accuracy(study)
+    permuted = (
+        f", and on {rows['permuted_accuracy'].mean():.1%} when, as in the paper, each good sentence meets another "
+        "pair's bad one"
+    )
     text.caption(
-        f"With every head on, {frame.model_of(study)}, is right on {rows['accuracy'].mean():.1%} of held-out minimal "
-        f"pairs, and on {rows['permuted_accuracy'].mean():.1%} when, as in the paper, each good sentence meets another "
-        f"pair's bad one. Ties, where the model sees the same tokens twice, count as wrong: {rows['ties'].sum()} here."
+        f"With every head on, {judged_by(study)}, is right on {rows['accuracy'].mean():.1%} of the development pairs"
+        f"{permuted * bool(study.settings.training)}. Ties, where the model sees the same tokens twice, count as "
+        f"wrong: {rows['ties'].sum()} here."
     )
     downloads.chart("accuracy", figures.accuracy(rows), rows)
 
 
 def method(study: Study, members: list[str]) -> None:
+    judge = "The untouched model is right when it finds the grammatical sentence the more probable of the two."
+    if study.settings.training:
+        judge = (
+            "The model was lightly fine-tuned, in every head, to pick the grammatical one of two sentences. As in the "
+            "paper, each good sentence here meets *another* pair's bad one."
+        )
     st.markdown(
-        "The model was lightly fine-tuned, in every head, to pick the grammatical one of two sentences. A head's "
-        "**value** is how much better it does when that head is switched on, averaged over random choices of the "
-        "other heads, of which at least half are on. At the default smoothing, 0.05 means five points more "
-        "confidence in the right answer. As in the paper, each good sentence here meets *another* pair's bad one."
+        f"{judge} A head's **value** is how much better it does when that head is switched on, averaged over random "
+        "choices of the other heads, of which at least half are on. At the default smoothing, 0.05 means five points "
+        "more confidence in the right answer."
         "\n\nIntervals cover both the sampling and the choice of sentences, one cell at a time: about one useless head "
         "in twenty will look coloured."
         "\n\nA few heads top nearly every list. **What is special here** subtracts the mean map of all other "
         "paradigms, scaled to fit this one."
     )
-    settings, rows = study.settings, results.diagnostics(study)
+    rows = results.diagnostics(study)
     rows = rows[rows["paradigm"].isin(members)]
-    text.caption(
-        f"Model {settings.model}; estimator {settings.method}; smoothing width {settings.width}; seed {settings.seed}. "
-        "As a check, the values should add up to a sum that is measured separately."
-    )
+    text.caption(f"{paragraph(study)} As a check, the values should add up to a sum that is measured separately.")
     text.table(
         ["Paradigm", "Samples", "Sum of values", "Expected sum"],
         [

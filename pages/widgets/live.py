@@ -13,14 +13,19 @@ import streamlit as st
 from headscope.core.errors import HeadscopeError
 from headscope.core.pipelines.live import Answer, Question, shared_worker
 
+from . import text
+
 T = TypeVar("T")
 TICK_SECONDS = 0.1
+BUSY = 3
+"""With so many visitors ahead, the page says so."""
 
 
 class Live:
     def __init__(self) -> None:
         self.worker = shared_worker()
         self._parts: list[tuple[Any, Sequence[Question[Any]], Callable[[], None]]] = []
+        self._failed = False
         self._drawn: dict[int, object] = {}
         self._answers: dict[Question[Any], Answer[Any]] = {}
         """What parts are drawn from. An answer that comes during a drawing waits for the next one."""
@@ -42,23 +47,56 @@ class Live:
         self._ask()
         self._refresh()
 
+    def show(self, question: Question[T], draw: Callable[[T], None], doing: str, *, quiet: bool = False) -> None:
+        """A part for one answer. A `quiet` one leaves errors and loading to another to report."""
+
+        def either() -> None:
+            if (value := self.value(question)) is not None:
+                draw(value)
+            elif not quiet:
+                self.status([question], doing)
+            elif not self.error(question):
+                text.caption(doing)
+
+        self.part([question], either)
+
+    def status(self, questions: Sequence[Question[Any]], doing: str) -> None:
+        """Why some answers are not here: an error, a model that is loading, a queue, or just the work."""
+        if error := self.error(*questions):
+            text.notice(str(error))
+            self._failed = True
+        elif not all(map(self.answered, questions)):
+            if loading := self.worker.loading:
+                text.progress(loading[1], loading[0])
+            else:
+                text.caption(self.queue() or doing)
+
+    def queue(self) -> str:
+        ahead = self.worker.ahead(self._visitor)
+        return f"The server is busy: {ahead} ahead of you. Your answer will come." * (ahead >= BUSY)
+
     def finish(self) -> None:
         while waiting := self._refresh():
             self._ask()
             self.worker.wait(waiting, TICK_SECONDS)
         self._ask()
+        if self._failed:
+            st.button("Try again", on_click=self.worker.forget_errors)
+
+    @property
+    def _visitor(self) -> str:
+        # Touching the session's state is also where Streamlit stops a script that has been replaced.
+        return str(st.session_state.setdefault("visitor", uuid4().hex))
 
     def _ask(self) -> None:
-        # Touching the session's state is also where Streamlit stops a script that has been replaced.
-        visitor = st.session_state.setdefault("visitor", uuid4().hex)
-        self.worker.want(visitor, [question for _, questions, _ in self._parts for question in questions])
+        self.worker.want(self._visitor, [question for _, questions, _ in self._parts for question in questions])
 
     def _refresh(self) -> list[Question[Any]]:
         waiting = []
         for index, (place, questions, draw) in enumerate(self._parts):
             self._answers |= {question: answer for question in questions if (answer := self.worker.answer(question))}
             unanswered = [question for question in questions if not self.answered(question)]
-            state = (len(unanswered), self.worker.loading if unanswered else None)
+            state = (len(unanswered), unanswered and self.worker.loading, unanswered == [*questions] and self.queue())
             if self._drawn.get(index) != state:
                 self._drawn[index] = state
                 # A container keeps the children of the one it replaces, which would leave an old answer on show.

@@ -16,7 +16,8 @@ from .pruning import verdict
 
 def own_pair(live: Live, score: questions.Score) -> None:
     study, grid = score.study, score.study.grid
-    example = open_suite("starter").paradigm(score.paradigm)
+    suite = open_suite("starter") if study.settings.suite == "blimp" else results.suite_of(study)
+    example, classifier = suite.paradigm(score.paradigm), bool(study.settings.training)
     left, right = st.columns(2)
     with left:
         good = url.text("good", "Grammatical sentence", example.good[0])
@@ -36,7 +37,8 @@ def own_pair(live: Live, score: questions.Score) -> None:
                 ["Confidence in the grammatical sentence", "All heads on", f"{len(score.mask)} off", "Verdict"],
                 [(text.pair(item.good, item.bad), *cells, verdict(row["margin_before"], row["margin_after"]))],
             )
-            text.caption("The mean of both orders. Your sentences are outside the classifier's training.")
+            if classifier:
+                text.caption("The mean of both orders. Your sentences are outside the classifier's training.")
         else:
             text.caption("Judging…")
 
@@ -76,7 +78,10 @@ def _attention(live: Live, question: questions.Attention) -> None:
             last = " In the last layer only the top row reaches the verdict." * (
                 question.head >= grid.size - grid.heads
             )
-            text.caption(f"The model reads both sentences at once. An idle head often rests on a separator.{last}")
+            reads = "This is the grammatical sentence. An idle head often rests on the first token."
+            if question.study.settings.training:
+                reads = f"The model reads both sentences at once. An idle head often rests on a separator.{last}"
+            text.caption(reads)
         elif not live.error(question):
             text.caption("Reading the pair…")
 

@@ -7,7 +7,7 @@ import streamlit as st
 
 from headscope.core.analysis import pruning
 from headscope.core.data.catalogue import title
-from headscope.core.data.suites import SUITES
+from headscope.core.data.suites import title_of
 from headscope.core.errors import HeadscopeError
 from headscope.core.figures import pruning as figures
 from headscope.core.figures.style import phenomenon_colour
@@ -15,7 +15,7 @@ from headscope.core.pipelines import masks, questions, results
 from headscope.core.pipelines.questions import Score
 from headscope.core.store.study import Study
 
-from . import downloads, text, url
+from . import access, downloads, text, url
 from .live import Live
 from .text import Html
 
@@ -24,10 +24,10 @@ ARROW = "\u00a0→\u00a0"
 
 def usable_suite(study: Study, paradigm: str, wanted: str) -> str:
     """The wanted suite, fetched if need be; or `starter`, with the reason. A failure is not tried again unasked."""
-    suite = results.suite_of(study, wanted)
+    suite = results.stored_suite(study, wanted)
     if suite.at_hand(paradigm) or "no suite" not in st.session_state:
         try:
-            with st.spinner(f"Fetching {suite.title}"):
+            with st.spinner("Fetching the sentences"):
                 suite.paradigm(paradigm)
             return wanted
         except HeadscopeError as error:
@@ -74,10 +74,15 @@ def others(live: Live, score: Score) -> None:
     names = list(phenomena)
     reaches = {"each": "One paradigm of each phenomenon", "all": "All paradigms"}
     if url.switch("others", "Score the mask on", reaches) == "each":
-        firsts = {phenomena[name]: name for name in reversed(names) if name != score.paradigm}
-        names = [name for name in names if name in firsts.values()]
+        names = results.one_of_each(score.study, score.paradigm)
+    names = [name for name in names if name in results.stored_suite(score.study, score.suite).phenomena]
     if not score.mask:
         text.caption("Switch some heads off to see which other paradigms need them.")
+        return
+    # This is many times the work of one answer, and a class would ask for it with every click.
+    asked = (score, *names)
+    if access.in_classroom() and st.session_state.get("others") != asked:
+        st.button(f"Score {len(names)} other paradigms", on_click=st.session_state.update, args=({"others": asked},))
         return
     scores = [replace(score, paradigm=name, priority=questions.LATER) for name in names]
 
@@ -119,6 +124,6 @@ def curves(live: Live, score: Score) -> None:
         with column:
             downloads.chart(name, figures.curve(pruning.curve(rows), heading, 290), rows)
     text.caption(
-        f"Recorded on {SUITES[score.study.settings.suite].title} pairs that did not choose the heads, with heads "
+        f"Recorded on {title_of(score.study.settings.suite)} pairs that did not choose the heads, with heads "
         f"set to zero. The grey band is the range of {masks.RANDOM_DRAWS} random draws."
     )

@@ -5,11 +5,12 @@ from dataclasses import replace
 import pandas as pd
 import streamlit as st
 
-from headscope.core.data.suites import SUITES
+from headscope.core.data.suites import title_of
 from headscope.core.pipelines import masks, questions, results
 from headscope.core.pipelines.questions import Score
+from headscope.core.reports.methods import judged_by
 
-from . import frame, text
+from . import text
 from .live import Live
 
 Tile = tuple[str, str, str]
@@ -36,20 +37,22 @@ def _draw(live: Live, score: Score, randoms: list[Score], model: questions.Model
         text.notice(f"Live results are not available. {error}{recorded}")
     suite = score.suite
     if pruned:
-        tiles, source = _outcome(pruned.summary.iloc[0], n), f"Live, on {SUITES[suite].title}"
+        tiles, source = _outcome(pruned.summary.iloc[0], n), f"Live, on {title_of(suite)}"
     elif (error or loading) and (row := _recorded(score, stored)) is not None:
         suite, randoms = settings.suite, []
-        tiles, source = _outcome(row, n), f"Recorded earlier on {SUITES[suite].title}, not live"
+        tiles, source = _outcome(row, n), f"Recorded earlier on {title_of(suite)}, not live"
     else:
         tiles = [(label, NOTHING if error else WAITING, "") for label in ("Accuracy", "Change", "Mean margin")]
-        source = "No result" if error else "Computing"
+        source = "No result" if error else live.queue().rstrip(".") or "Computing"
     tiles.append(_live_band(live, randoms) if randoms else _stored_band(score, stored))
     cells = "".join("<div class='hs-tile'>{}<b>{}</b>{}</div>".format(*map(text.safe, tile)) for tile in tiles)
     st.html(f"<div class='hs-tiles' aria-live='polite'>{cells}</div>")
     if loading and not live.answered(model):
-        st.progress(loading[1], loading[0])
-    outside = " These sentences are outside its training." * (suite != settings.training["suite"])
-    text.caption(f"{source}: {n} head{'s' * (n != 1)} off in {frame.model_of(score.study)}.{outside}")
+        text.progress(loading[1], loading[0])
+    outside = " These sentences are outside its training." * bool(
+        settings.training and suite != settings.training["suite"]
+    )
+    text.caption(f"{source}: {n} head{'s' * (n != 1)} off in {judged_by(score.study)}.{outside}")
 
 
 def _recorded(score: Score, stored: pd.DataFrame | None) -> "pd.Series[float] | None":
@@ -97,4 +100,4 @@ def _stored_band(score: Score, stored: pd.DataFrame | None) -> Tile:
         return "Random heads", NOTHING, "none recorded; Settings can score them live"
     n = int(stored["heads"][stored["heads"] >= len(score.mask)].min())
     deltas = stored["delta"][(stored["heads"] == n) & (stored["draw"] > 0)].tolist()
-    return _band(n, deltas, f"recorded on {SUITES[score.study.settings.suite].title}")
+    return _band(n, deltas, f"recorded on {title_of(score.study.settings.suite)}")

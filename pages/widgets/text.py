@@ -33,6 +33,21 @@ def notice(words: str) -> None:
     st.html(f"<p class='hs-notice' role='status'>{safe(words)}</p>")
 
 
+def finding(words: str) -> None:
+    """A sentence that was computed from the results."""
+    st.html(f"<p class='hs-finding'>{safe(words)}</p>")
+
+
+def progress(share: float, words: str) -> None:
+    st.html(f"<label class='hs-progress'>{safe(words)}<progress value='{share:.3f}'></progress></label>")
+
+
+def duration(seconds: float) -> str:
+    if seconds < 90:
+        return f"{max(round(seconds / 5), 1) * 5} seconds"
+    return f"{seconds / 60:.0f} minutes" if seconds < 5400 else f"{seconds / 3600:.1f} hours"
+
+
 def signed(number: float, form: str) -> str:
     """With a real minus sign, and no sign on zero."""
     shown = f"{number:+{form}}"
@@ -78,6 +93,6 @@ def examples(study: Study, paradigms: Sequence[str], each: int) -> tuple[list[tu
         suite = open_suite("starter")
     shown = []
     for name in paradigms:
-        items = [item for item in suite.paradigm(name).items("development") if item.good != item.bad]
+        items = sorted(suite.paradigm(name).items("development"), key=lambda item: item.good == item.bad)
         shown += [(title(name), pair(item.good, item.bad)) for item in items[:each]]
     return shown, note

@@ -5,7 +5,7 @@ say so when a link holds a value that no longer exists.
 """
 
 import time
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any, TypeVar
 
 import streamlit as st
@@ -29,6 +29,7 @@ def read(name: str, default: T, parse: Callable[[str], T]) -> T:
 
 def write(name: str, value: object) -> None:
     """None removes the parameter."""
+    value = ",".join(value) or None if isinstance(value, list) else value
     text = None if value is None else str(int(value) if isinstance(value, bool) else value)
     st.session_state.setdefault("written", {})[name] = text, time.monotonic()
     _put(name, text)
@@ -81,12 +82,30 @@ def select(
     return value
 
 
-def switch(name: str, label: str, options: Mapping[str, str], default: str | None = None, **look: Any) -> str:
-    value = _one_of(name, options, default)
+def switch(name: str, label: str, options: Mapping[str, str], resets: tuple[str, ...] = (), **look: Any) -> str:
+    value = _one_of(name, options, None)
     look = {"label_visibility": "collapsed"} | look
     st.segmented_control(
-        label, list(options), format_func=options.__getitem__, required=True, **_bound(name, value), **look
+        label, list(options), format_func=options.__getitem__, required=True, **_bound(name, value, resets), **look
     )
+    return value
+
+
+def several(name: str, label: str, options: Mapping[str, str], default: Sequence[str]) -> list[str]:
+    """At least one of the options."""
+    keys = list(options)
+    value = read(name, list(default), lambda text: [keys[keys.index(each)] for each in text.split(",")])
+    value = [key for key in keys if key in value]
+    look: dict[str, Any] = {"selection_mode": "multi", "label_visibility": "collapsed"} | _bound(name, value)
+    st.pills(label, keys, format_func=options.__getitem__, **look)
+    return value
+
+
+def among(name: str, label: str, allowed: Sequence[int], default: int) -> int:
+    """A slider over numbers that may have gaps."""
+    value = read(name, default, lambda text: allowed[allowed.index(int(text))])
+    if len(allowed) > 1:
+        st.select_slider(label, allowed, **_bound(name, value))
     return value
 
 

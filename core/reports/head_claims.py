@@ -1,10 +1,9 @@
 """What the Shapley paper (Fekete and Bjerva) claims, beside the same figure from the bundled studies.
 
-Everything uses the paper's scaling and k. Each verdict follows from the rule that is shown with it.
+Everything uses the paper's scaling and k.
 """
 
 from collections import Counter
-from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
@@ -14,10 +13,11 @@ from ..analysis.maps import TOP
 from ..analysis.scaling import SCALINGS
 from ..arrays import Bools
 from ..errors import HeadscopeError
+from ..pipelines import clustering, results
+from ..pipelines.bundled import RECIPES
+from ..pipelines.clustering import Grouping
 from ..store.study import Study, open_study
-from . import clustering, results
-from .bundled import RECIPES
-from .clustering import Grouping
+from .claim import Claim
 
 PAPER_K = 10
 PAPER_ALPHA = 0.001
@@ -41,19 +41,6 @@ PAPER_GROUPS: dict[str, tuple[float, bool, list[str]]] = {
     "Wh vs that": (-1.855, False, ["wh_vs_that_with_gap", "wh_vs_that_with_gap_long_distance"]),
 }  # fmt: skip
 """The paper's t for each of its six clusters, whether it was significant, and the members that both models share."""
-
-
-@dataclass(frozen=True)
-class Claim:
-    claim: str
-    paper: str
-    here: str
-    rule: str
-    holds: bool
-
-    @property
-    def verdict(self) -> str:
-        return "Holds" if self.holds else "Does not hold"
 
 
 def claims() -> list[Claim]:
@@ -179,35 +166,3 @@ def _number_agreement(roberta: Grouping) -> Claim:
         "One cluster has all eight and at least three subject-verb paradigms, and they are most of it",
         determiner == 8 and verb >= 3 and determiner + verb > best.total() / 2,
     )
-
-
-def document() -> str:
-    """The page of the manual that shows all this."""
-    lines = [
-        "# The paper and this run",
-        "",
-        "The claims of Fekete and Bjerva's *Linguistically Grounded Analysis of Language Models using Shapley Head",
-        "Values*, beside the same figures from the bundled studies, with the paper's scaling and k = 10. The rules are",
-        "Headscope's reading of each claim. The Clusters page computes the same table. The studies differ from the",
-        "paper's in [training and smoothing](methods.md), and prune on minimal pairs that did not choose the heads.",
-    ]
-    for each in claims():
-        lines += ["", f"## {each.claim}", "", f"**{each.verdict}.** Rule: {each.rule}.", ""]
-        lines += [f"- The paper: {each.paper}.", f"- This run: {each.here}."]
-    lines += ["", "## Purity against the 13 phenomena", ""]
-    lines += [
-        f"At k = 10: the mean and standard deviation over {clusters.RUNS} k-means seeds, by [scaling](clusters.md)."
-    ]
-    lines += [
-        "",
-        "| Study | " + " | ".join(f"`{name}`" for name in SCALINGS) + " |",
-        "| --- " * (len(SCALINGS) + 1) + "|",
-    ]
-    for study, rows in purity_by_scaling().groupby("study"):
-        cells = (f"{purity:.3f} ± {sd:.3f}" for purity, sd in zip(rows["purity"], rows["sd"], strict=True))
-        lines.append(f"| `{study}` | {' | '.join(cells)} |")
-    return "\n".join(lines)
-
-
-if __name__ == "__main__":
-    print(document())

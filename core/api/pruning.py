@@ -1,82 +1,54 @@
-"""Headscope from Python. The command line calls these same functions. Each imports only what it needs."""
+"""Live work on a study of head values."""
 
 from __future__ import annotations
 
 from collections.abc import Sequence
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from .errors import HeadscopeError, unknown
-from .store.study import Study, all_studies, open_study, study_named
+from ..errors import HeadscopeError
+from ..progress import Progress, bar
+from ..store.study import Study, open_study
 
 if TYPE_CHECKING:
     import pandas as pd
 
-    from .heads import Mask
-    from .pipelines.lab import Lab
+    from ..data.suites import Suite
+    from ..heads import Mask
+    from ..pipelines.lab import Lab
 
-TABLES = ("values", "accuracy", "items", "diagnostics", "curves", "cross-pruning", "clusters", "cluster-tests")
-STUDY_COLUMNS = ("name", "kind", "model", "status")
 Heads = str | Sequence[str]
 
 
-def study_rows() -> list[tuple[str, str, str, str]]:
-    rows = []
-    for name, study in all_studies().items():
-        try:
-            rows.append((name, study.manifest.kind, study.settings.model, study.status))
-        except HeadscopeError:
-            rows.append((name, "", "", "unreadable"))
-    return rows
-
-
-def studies() -> pd.DataFrame:
-    """The bundled studies, then your own."""
+def place(
+    suite: str | Path | Suite,
+    among: str | Study,
+    *,
+    paradigms: Sequence[str] = (),
+    nearest: int = 10,
+    scaling: str = "shape",
+    progress: Progress = False,
+) -> pd.DataFrame:
+    """For each paradigm of the suite, the `nearest` paradigms of a study, by that study's own model and judge."""
     import pandas as pd
 
-    return pd.DataFrame(study_rows(), columns=list(STUDY_COLUMNS))
+    from ..analysis.scaling import scale
+    from ..data.suites import open_suite
+    from ..pipelines import place, plan, results
+    from ..pipelines.lab import checkpoint_of, shared_lab
 
-
-def pairs(suite: str, paradigms: Sequence[str] = ()) -> pd.DataFrame:
-    """A suite's minimal pairs."""
-    import pandas as pd
-
-    from .data.suites import open_suite
-
-    opened = open_suite(suite)
-    rows = [
-        (paradigm.name, paradigm.phenomenon, good, bad)
-        for paradigm in map(opened.paradigm, opened.select(paradigms))
-        for good, bad in zip(paradigm.good, paradigm.bad, strict=True)
-    ]
-    return pd.DataFrame(rows, columns=["paradigm", "phenomenon", "good", "bad"])
-
-
-def attribute(name: str, *, progress: bool = True, **options: Any) -> Study:
-    """Make or resume a study of head values. The options are those of `pipelines.plan.plan`."""
-    from .pipelines.plan import plan
-
-    study, manifest = study_named(name), plan(**options)
-    from .pipelines.attribute import is_done, run
-
-    if study.bundled and not is_done(study, manifest):
-        raise HeadscopeError(f"The study {study.name!r} is bundled, and cannot be changed. Choose another name.")
-    return run(study, manifest, progress=progress)
-
-
-def export(study: str | Study, table: str, *, k: int | None = None, scaling: str = "shape") -> pd.DataFrame:
-    """One of a study's `TABLES`. `k` and `scaling` are for clusters and their tests."""
-    if table not in TABLES:
-        raise unknown("table", table, TABLES)
-    opened = open_study(study)
-    if table.startswith("cluster"):
-        from .pipelines.clustering import group
-
-        grouping = group(opened, k, scaling)
-        return grouping.table() if table == "clusters" else grouping.tests()
-    from .pipelines import results
-
-    frame: pd.DataFrame = getattr(results, table.replace("-", "_"))(opened)
-    return frame
+    if nearest < 1:
+        raise HeadscopeError(f"The number of nearest paradigms to list must be 1 or more, not {nearest}.")
+    study, mine, tables = open_study(among), open_suite(suite), []
+    names = mine.select(paradigms)
+    scale(results.maps(study).values, scaling)  # A wrong name is refused before the work.
+    plan.check_readable(checkpoint_of(study), study.settings.judge, mine, names)
+    with bar(progress, "Placing", "paradigm", 0, len(names)) as shown:
+        for name in names:
+            measured = place.measure(shared_lab(), study, mine.paradigm(name))
+            tables.append(place.neighbours(shared_lab(), study, measured, scaling).head(nearest))
+            shown.update()
+    return pd.concat(tables, ignore_index=True)
 
 
 def prune(
@@ -88,7 +60,7 @@ def prune(
     special: int | None = None,
     random: int | None = None,
     paradigms: Sequence[str] = (),
-    suite: str | None = None,
+    suite: str | Path | Suite | None = None,
     mask_from: str | None = None,
     off: str = "zero",
     seed: int = 1,
@@ -102,20 +74,28 @@ def prune(
     import pandas as pd
     from tqdm import tqdm
 
-    from .pipelines import masks, results
-    from .pipelines.lab import shared_lab
-    from .pipelines.prune import score_paradigm
+    from ..data.suites import SUITES
+    from ..pipelines import masks, results
+    from ..pipelines.lab import shared_lab
+    from ..pipelines.prune import score_paradigm
 
     opened = open_study(study)
     rule, n = _one_rule(heads=heads, top=top, bottom=bottom, special=special, random=random)
     scored = results.suite_of(opened, suite)
-    names = scored.select(paradigms or list(opened.settings.paradigms))
+    own = (scored.name, scored.hash) == (opened.settings.suite, opened.settings.suite_hash)
+    shared = [name for name in opened.settings.paradigms if name in scored.phenomena]
+    names = scored.select(paradigms or (shared if own or scored.name in SUITES else ()))
 
     def masks_for(name: str) -> list[Mask]:
         if heads is not None:
             return [opened.grid.parse(heads)]
-        if scored.name == opened.settings.suite and mask_from in (None, name):
+        if own and mask_from in (None, name):
             return masks.for_own_pairs(opened, scored.paradigm(name), rule, n, seed)
+        if rule != "random" and not mask_from and name not in shared:
+            raise HeadscopeError(
+                f"The study {opened.name!r} has no map of {name!r}. Name one of its paradigms with --mask-from, or "
+                "the heads with --heads."
+            )
         return [masks.choose(opened, mask_from or name, rule, n, seed)]
 
     tables = []
@@ -136,7 +116,7 @@ def _one_rule(**rules: Any) -> tuple[str, Any]:
 
 def choose_heads(study: str | Study, paradigm: str, rule: str = "top", n: int = 10, *, seed: int = 1) -> list[str]:
     """The names of a paradigm's `n` heads by a rule: top, bottom, special or random."""
-    from .pipelines import masks
+    from ..pipelines import masks
 
     opened = open_study(study)
     return opened.grid.names(masks.choose(opened, paradigm, rule, n, seed))
@@ -144,14 +124,14 @@ def choose_heads(study: str | Study, paradigm: str, rule: str = "top", n: int = 
 
 def judge_pair(study: str | Study, good: str, bad: str, *, heads: Heads = (), off: str = "zero") -> pd.DataFrame:
     """The judgement of your own pair, with every head on and with `heads` off."""
-    from .pipelines.prune import score_pair
+    from ..pipelines.prune import score_pair
 
     return score_pair(*_about_pair(study, good, bad, heads, off)).sentences().drop(columns="paradigm")
 
 
 def deciding_heads(study: str | Study, good: str, bad: str, *, heads: Heads = (), off: str = "zero") -> pd.DataFrame:
     """What each head adds to your own pair's margin, while `heads` are off."""
-    from .pipelines import prune
+    from ..pipelines import prune
 
     return prune.deciding_heads(*_about_pair(study, good, bad, heads, off))
 
@@ -160,7 +140,7 @@ def attention(
     study: str | Study, good: str, bad: str, head: str, *, heads: Heads = (), off: str = "zero"
 ) -> pd.DataFrame:
     """Where `head` looks in your own pair, word by word, while `heads` are off."""
-    from .pipelines import prune
+    from ..pipelines import prune
 
     (watched,) = open_study(study).grid.parse([head])
     return prune.attention(*_about_pair(study, good, bad, heads, off), watched)
@@ -169,7 +149,7 @@ def attention(
 def _about_pair(
     study: str | Study, good: str, bad: str, heads: Heads, off: str
 ) -> tuple[Lab, Study, str, str, Mask, str]:
-    from .pipelines.lab import shared_lab
+    from ..pipelines.lab import shared_lab
 
     opened = open_study(study)
     return shared_lab(), opened, good, bad, opened.grid.parse(heads), off

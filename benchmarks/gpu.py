@@ -1,0 +1,120 @@
+"""The CUDA path: against the CPU, and its time for 67 paradigms.
+
+It needs no network. Models have the real shapes and random weights, which cost what trained ones do, and the pairs are
+the starter suite's, 100 to a paradigm. Sampling would stop differently on random weights, so every paradigm is made to
+take the cap.
+"""
+
+import tempfile
+import time
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import torch
+import transformers
+
+from headscope.core import Fast, Recipe, pairs
+from headscope.core.analysis.maps import correlations
+from headscope.core.data.suites import open_suite
+from headscope.core.data.task import Item
+from headscope.core.models import checkpoints
+from headscope.core.models.checkpoints import Checkpoint
+from headscope.core.models.classifier import Classifier
+from headscope.core.models.hardware import Hardware
+from headscope.core.models.judge import ItemGame, Judge
+from headscope.core.models.likelihood import Likelihood
+from headscope.core.models.training import Trainer
+from headscope.core.pipelines.plan import FAST_FOR_CAUSAL
+from headscope.core.shapley.game import random_sets
+
+GPU = Hardware("cuda", "bf16")
+STEPS = 50
+
+
+def random_model(folder: Path, config: Any, kind: Any) -> Checkpoint:
+    empty: Any = transformers.RobertaTokenizer({"<s>": 0, "<pad>": 1, "</s>": 2, "<unk>": 3, "<mask>": 4}, [])
+    sentences = pairs("starter")[["good", "bad"]].to_numpy().ravel().tolist()
+    empty.train_new_from_iterator([sentences], 3000, show_progress=False).save_pretrained(folder)
+    kind.from_config(config).save_pretrained(folder)
+    return checkpoints.find(str(folder))
+
+
+def paradigms() -> list[list[Item]]:
+    """Each item gets a number of its own, so that none shares another's work."""
+    suite = open_suite("starter")
+    return [
+        [replace(item, good=f"{n} {item.good}", bad=f"{n} {item.bad}") for n, item in enumerate((items * 8)[:100])]
+        for items in (suite.paradigm(name).items("all") for name in suite.select())
+    ]
+
+
+def train(checkpoint: Checkpoint, adapter: Path) -> float:
+    """Seconds a step."""
+    items = [item for each in paradigms() for item in each]
+    labels = [int(not item.good_first) for item in items]
+    trainer = Trainer(checkpoint, GPU, [item.shown for item in items], labels, Recipe(steps=2 * STEPS), 0)
+    for _ in range(STEPS):
+        trainer.advance()
+    start = time.perf_counter()
+    for _ in range(STEPS):
+        trainer.advance()
+    seconds = (time.perf_counter() - start) / STEPS
+    adapter.mkdir()
+    for name, content in trainer.adapter().items():
+        (adapter / name).write_bytes(content)
+    return seconds
+
+
+def measure(name: str, load: "partial[Judge]", estimator: Fast) -> dict[str, object]:
+    every, rng, judge = paradigms(), np.random.default_rng(0), load(GPU)
+    rows, on = np.arange(100), random_sets(rng.integers(72, 145, 100), 144, rng)
+    (margins, slopes), exact, half = (
+        ItemGame(each, every[0]).gradients(rows, on)
+        for each in (load(Hardware("cpu", "fp32")), load(Hardware("cuda", "fp32")), judge)
+    )
+    torch.cuda.reset_peak_memory_stats()
+    capped, start = replace(estimator, least=estimator.most), time.perf_counter()
+    values = [capped.estimate(ItemGame(judge, items), 1, np.random.default_rng(0)).values for items in every]
+    row = {
+        "model": name,
+        "67 paradigms, s": time.perf_counter() - start,
+        "peak GB": torch.cuda.max_memory_allocated() / 1e9,
+    }
+    row["same again"] = np.array_equal(
+        capped.estimate(ItemGame(judge, every[0]), 1, np.random.default_rng(0)).values, values[0]
+    )
+
+    # With too little memory for the usual batch, the answer must be the same.
+    many, masks = np.tile(rows, 30), random_sets(rng.integers(72, 145, 3000), 144, rng)
+    roomy, game = ItemGame(judge, every[0]).gradients(many, masks)[1], ItemGame(judge, every[0])
+    torch.cuda.empty_cache()
+    torch.cuda.set_per_process_memory_fraction(2.5e9 / torch.cuda.get_device_properties().total_memory)
+    cramped = game.gradients(many, masks)[1]
+    torch.cuda.set_per_process_memory_fraction(1.0)
+    return row | {
+        "fp32: largest miss / sd": np.abs(exact[0] - margins).max() / margins.std(),
+        "bf16: r of margins": float(correlations(half[0], margins)),
+        "bf16: r of slopes": float(correlations(half[1].ravel(), slopes.ravel())),
+        "in 2.5 GB: batch": f"{GPU.batch_tokens} to {game.batch_tokens}",
+        "in 2.5 GB: r": float(correlations(cramped.ravel(), roomy.ravel())),
+    }
+
+
+def main(folder: Path) -> None:
+    bert = random_model(folder / "bert", transformers.BertConfig(), transformers.AutoModelForMaskedLM)
+    gpt2 = random_model(folder / "gpt2", transformers.GPT2Config(), transformers.AutoModelForCausalLM)
+    print(f"{GPU.describe()}. Training BERT: {1000 * train(bert, folder / 'adapter'):.0f} ms a step", flush=True)
+    for case in (
+        ("BERT, classifier", partial(Classifier, bert, folder / "adapter"), Fast()),
+        ("GPT-2, likelihood", partial(Likelihood, gpt2), FAST_FOR_CAUSAL),
+    ):
+        print(pd.Series(measure(*case)).to_string(), flush=True)
+
+
+if __name__ == "__main__":
+    with tempfile.TemporaryDirectory() as scratch:
+        main(Path(scratch))

@@ -1,0 +1,150 @@
+"""Which columns of a sheet hold what. Where that is not certain, the user is asked."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from ..errors import HeadscopeError, unknown
+from .handout import starred
+from .tables import Rows
+
+ORDERS = ("good-first", "bad-first")
+HEADER_REACH = 50
+"""Rows to look through for the header."""
+_SIDES = (
+    r"good|gram+(atical)?|acceptable|correct|wellformed|right",
+    r"bad|ungram+(atical)?|unacceptable|incorrect|illformed|wrong",
+)
+_PUBLISHED = [("sourcesentence", "targetsentence"), ("sen", "wrongsen")]
+"""RuBLiMP's names and MultiBLiMP's, which say nothing by themselves."""
+_PARADIGM = ("paradigm", "uid", "pid", "construction")
+_PHENOMENON = ("phenomenon", "linguisticsterm", "phenomena", "linguisticphenomenon")
+
+
+@dataclass(frozen=True)
+class Hints:
+    """What the user has said about their files. A column is named by its header, or by number if there is none."""
+
+    good: str | None = None
+    bad: str | None = None
+    header: bool = False
+    """Whether there is one, though the columns are given by number."""
+    order: str | None = None
+    paradigm_column: str | None = None
+    phenomenon_column: str | None = None
+
+    def __post_init__(self) -> None:
+        if self.order not in (None, *ORDERS):
+            raise unknown("order", str(self.order), ORDERS)
+        if (self.good is None) != (self.bad is None) or (self.good is not None and self.good == self.bad):
+            raise HeadscopeError("Name two different columns, one with --good and one with --bad.")
+
+
+class AmbiguousError(HeadscopeError):
+    """The file can be read in more than one way."""
+
+    def __init__(self, question: str, cure: str, sample: Sequence[Sequence[str]], columns: Sequence[str] = ()) -> None:
+        super().__init__(f"{question} {cure}")
+        self.question, self.sample, self.columns = question, sample, columns
+
+
+def ask_order(file: str, sample: Sequence[Sequence[str]]) -> AmbiguousError:
+    return AmbiguousError(
+        f"Nothing in {file} says which sentence of each pair is the grammatical one.",
+        "Star the ungrammatical ones, or add `--order good-first` or `--order bad-first`.",
+        sample,
+    )
+
+
+@dataclass(frozen=True)
+class Columns:
+    start: int
+    """The first row of data."""
+    names: list[str]
+    good: int
+    bad: int
+
+
+def _key(name: str) -> str:
+    return re.sub(r"[\W_]", "", name.casefold())
+
+
+def find(names: Sequence[str], wanted: str) -> int | None:
+    keys = [_key(name) for name in names]
+    return names.index(wanted) if wanted in names else keys.index(_key(wanted)) if _key(wanted) in keys else None
+
+
+def _candidates(names: Sequence[str], hints: Hints) -> list[list[int]]:
+    keys = [_key(name) for name in names]
+    for pair in [*([(hints.good, hints.bad)] if hints.good and hints.bad else []), *_PUBLISHED]:
+        places = [find(names, name) for name in pair if not name.isdecimal()]
+        if places and None not in places:
+            return [[place] for place in places if place is not None]
+    patterns = [rf"(sent(ences?)?)?({side})(sent(ences?)?|examples?)?" for side in _SIDES]
+    found = [[place for place, key in enumerate(keys) if re.fullmatch(pattern, key)] for pattern in patterns]
+    # `good_sentence` is surer than a column called `correct`.
+    return [[place for place in side if "sent" in keys[place]] or side for side in found]
+
+
+def header_row(rows: Rows, hints: Hints) -> int | None:
+    return next((at for at, (_, cells) in enumerate(rows[:HEADER_REACH]) if all(_candidates(cells, hints))), None)
+
+
+def identify(rows: Rows, hints: Hints, file: str) -> Columns:
+    if (at := header_row(rows, hints)) is not None:
+        names = rows[at][1]
+        good, bad = _candidates(names, hints)
+        if hints.good and hints.bad:
+            good, bad = ([_named(names, wanted, file)] for wanted in (hints.good, hints.bad))
+        if len(good) == len(bad) == 1:
+            return Columns(at + 1, names, good[0], bad[0])
+        raise _ask_columns(rows[at:], file)
+    width = max(len(cells) for _, cells in rows)
+    names = [f"column {place + 1}" for place in range(width)]
+    start = next((at for at, (_, cells) in enumerate(rows) if sum(map(bool, cells)) > 1), 0)
+    if hints.header:
+        start, names = start + 1, [*rows[start][1], *names[len(rows[start][1]) :]]
+    if hints.good and hints.bad:
+        known = names if hints.header or (hints.good + hints.bad).isdecimal() else rows[start][1]
+        return Columns(start, names, _named(known, hints.good, file), _named(known, hints.bad, file))
+    filled = [place for place in range(width) if any("".join(cells[place : place + 1]) for _, cells in rows[start:])]
+    if len(filled) != 2:
+        raise _ask_columns(rows[start:], file)
+    stars = [any(starred("".join(cells[place : place + 1])) for _, cells in rows[start:]) for place in filled]
+    if any(stars):
+        # A first row with no star is a header, and later rows are turned round by their own stars.
+        return Columns(start + (not any(map(starred, rows[start][1]))), names, *filled[:: 1 if stars[1] else -1])
+    if hints.order is None:
+        raise _ask_columns(rows[start:], file)
+    return Columns(start, names, *filled[:: 1 if hints.order == "good-first" else -1])
+
+
+def _named(names: Sequence[str], wanted: str, file: str) -> int:
+    if (place := find(names, wanted)) is not None:
+        return place
+    if wanted.isdecimal() and 1 <= int(wanted[:9]) <= len(names):
+        return int(wanted) - 1
+    raise unknown(f"column in {file}", wanted, [name[:40] for name in names[:30] if name])
+
+
+def _ask_columns(rows: Rows, file: str) -> AmbiguousError:
+    first = [cell for cell in rows[0][1] if cell]
+    return AmbiguousError(
+        f"It is not clear which columns of {file} hold the grammatical and the ungrammatical sentences.",
+        f"Its first row is: {', '.join(cell[:40] for cell in first[:12])}. Name the columns with `--good NAME --bad "
+        "NAME`. If there is no header, number them (`--good 1 --bad 2`), or for two columns give `--order good-first` "
+        "or `--order bad-first`.",
+        [cells for _, cells in rows[:4]],
+        rows[0][1],
+    )
+
+
+def labels(columns: Columns, hints: Hints, file: str) -> tuple[int | None, int | None]:
+    """The columns that name each row's paradigm and phenomenon, if there are any."""
+
+    def place(given: str | None, usual: Sequence[str]) -> int | None:
+        if given:
+            return _named(columns.names, given, file)
+        return next((found for name in usual if (found := find(columns.names, name)) is not None), None)
+
+    return place(hints.paradigm_column, _PARADIGM), place(hints.phenomenon_column, _PHENOMENON)

@@ -1,0 +1,224 @@
+"""The user's own suite, from files, a folder or pasted text. Whatever is left out or doubtful is noted by row."""
+
+import unicodedata
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
+from pathlib import Path, PurePath
+
+import pandas as pd
+
+from ..errors import HeadscopeError
+from . import catalogue, columns, handout, tables
+from .columns import Hints
+from .handout import starred, unstarred
+from .tables import Sheet
+from .task import LONGEST_SENTENCE
+from .text import decode, lines_of
+
+MOST_PAIRS = 1_000_000
+MOST_PARADIGMS = 2000
+OWN_COLUMNS = ["paradigm", "phenomenon", "good", "bad", "source"]
+"""`source` says where the pair was read. The user's other columns follow."""
+TEMPLATE = """paradigm,phenomenon,good,bad,notes
+Subject and verb,Agreement,The heron wades slowly.,The heron wade slowly.,Any other column is kept.
+Subject and verb,Agreement,These kettles are full.,These kettles is full.,Thirty pairs or more make a clear map.
+Reflexives,Binding,The pilots blamed themselves.,The pilots blamed himself.,
+"""
+_NOT_DATA = ("readme", "license", "licence", "sha256sums", "requirements")
+_ZORRO = {
+    "agreement_determiner_noun": "across_1_adjective between_neighbors",
+    "agreement_subject_verb": "across_prepositional_phrase across_relative_clause in_question_with_aux "
+    "in_simple_question",
+    "anaphor_agreement": "pronoun_gender",
+    "argument_structure": "dropped_argument swapped_arguments transitive",
+    "binding": "principle_a",
+    "case": "subjective_pronoun",
+    "ellipsis": "n_bar",
+    "filler-gap": "wh_question_object wh_question_subject",
+    "irregular": "verb",
+    "island-effects": "adjunct_island coordinate_structure_constraint",
+    "local_attractor": "in_question_with_aux",
+    "npi_licensing": "matrix_question only_npi_licensor",
+    "quantifiers": "existential_there superlative",
+}
+ZORRO = {f"{phenomenon}-{name}": phenomenon for phenomenon, names in _ZORRO.items() for name in names.split()}
+"""Zorro's files are known by name. They have no marks, and put the ungrammatical sentence first."""
+
+
+@dataclass
+class Reader:
+    hints: Hints = field(default_factory=Hints)
+    notes: list[str] = field(default_factory=list)
+
+    def path(self, path: Path) -> pd.DataFrame:
+        found = [path]
+        if path.is_dir():
+            inside = (each for each in sorted(path.rglob("*")) if each.is_file())
+            shown = [each for each in inside if not any(map(_is_hidden, each.relative_to(path).parts))]
+            found = [each for each in shown if tables.suffix(each.name) in tables.SUFFIXES]
+            self.notes += [f"{each.name} is left out: it is no suite file." for each in shown if each not in found]
+        _check_size(sum(each.stat().st_size for each in found))
+        return self.files({each.relative_to(path).as_posix().strip(".") or path.name: each for each in found})
+
+    def files(self, files: Mapping[str, bytes | Path]) -> pd.DataFrame:
+        """One row for each pair, with `OWN_COLUMNS` first."""
+        _check_size(sum(len(content) for content in files.values() if isinstance(content, bytes)))
+        parts = []
+        for name, content in files.items():
+            parts += list(self._file(name, content if isinstance(content, bytes) else content.read_bytes()))
+            if sum(map(len, parts)) > MOST_PAIRS:
+                raise HeadscopeError(f"A suite may have {MOST_PAIRS:,} pairs, and this one has more. Split it.")
+        if not any(map(len, parts)):
+            raise HeadscopeError(
+                f"No pairs were found. {' '.join(self.notes[:3])} A suite is a table with columns `good` and `bad` "
+                f"({', '.join(tables.SUFFIXES)}), or lines of text with the ungrammatical ones starred."
+            )
+        table = pd.concat(parts, ignore_index=True).fillna("")
+        if (count := table["paradigm"].nunique()) > MOST_PARADIGMS:
+            raise HeadscopeError(
+                f"A suite may have {MOST_PARADIGMS:,} paradigms, and this one has {count:,}. "
+                "If the wrong column was taken for their names, give the right one with --paradigm-column."
+            )
+        return table.assign(phenomenon=table.groupby("paradigm")["phenomenon"].transform("first"))
+
+    def _file(self, file: str, content: bytes) -> Iterator[pd.DataFrame]:
+        suffix, title = tables.suffix(file), PurePath(file).stem
+        if suffix in (".xls", ".ods", ".numbers", ".docx", ".pdf", ".zip", ".parquet"):
+            raise HeadscopeError(f"{file} is in a format that is not read. Save it as .xlsx, .csv or .txt.")
+        if suffix in (*tables.EXCEL, *tables.JSON):
+            sheets = (tables.workbook if suffix in tables.EXCEL else tables.records)(content, file)
+        else:
+            sheets = [self._text_sheet(file, decode(content, file))]
+        headed = [sheet for sheet in sheets if columns.header_row(sheet.rows, self.hints) is not None]
+        for sheet in sheets:
+            if not sheet.rows or (headed and sheet not in headed):
+                self.notes.append(f"{sheet.name} is left out: it has no columns of good and bad sentences.")
+                continue
+            named = Sheet(sheet.name, sheet.title if len(headed or sheets) > 1 else title, sheet.rows)
+            lines = all(sum(bool(handout.unnumbered(cell)) for cell in cells) <= 1 for _, cells in sheet.rows)
+            yield self._checked(self._lines(named) if lines else self._table(named))
+
+    def _text_sheet(self, file: str, text: str) -> Sheet:
+        lines = lines_of(text)
+        if separator := self._separator(file, lines[: 4 * columns.HEADER_REACH]):
+            return Sheet(file, "", tables.split(text, separator, file))
+        return Sheet(file, "", [(number, [line.strip()]) for number, line in enumerate(lines, 1) if line.strip()])
+
+    def _separator(self, file: str, lines: list[str]) -> str | None:
+        """The one that shows a header, else one that parts most lines into sentences. None for a sentence to a line."""
+        trials = {each: tables.split("\n".join(lines), each, file) for each in tables.SEPARATORS}
+        for separator, rows in trials.items():
+            if columns.header_row(rows, self.hints) is not None:
+                return separator
+        delimited = tables.suffix(file) in tables.DELIMITED
+        for separator in tables.SEPARATORS if delimited else "\t":
+            widths = [sum(bool(handout.unnumbered(cell)) for cell in cells) for _, cells in trials[separator]]
+            if sum(width > 1 for width in widths) > len(widths) / 2:
+                return separator
+        # A spreadsheet of one column still puts quotation marks around some cells.
+        return "\t" if delimited else None
+
+    def _lines(self, sheet: Sheet) -> pd.DataFrame:
+        blocks = handout.blocks([(number, " ".join(cells)) for number, cells in sheet.rows])
+        lines = [line for block in blocks for line in block]
+        if any(line.starred for line in lines):
+            pairs = [pair for block in blocks for pair in handout.starred_pairs(block)]
+            paired = {line.number for pair in pairs for line in pair}
+            self.notes += [
+                f"{sheet.name}, line {line.number} is left out: it has no partner (“{line.text[:60]}”)."
+                for line in lines
+                if line.number not in paired
+            ]
+        else:
+            order = self.hints.order or ("bad-first" if sheet.title in ZORRO else None)
+            if order is None:
+                raise columns.ask_order(sheet.name, [[line.text] for line in lines[:4]])
+            if odd := [block for block in blocks if len(block) % 2]:
+                raise HeadscopeError(
+                    f"Lines {odd[0][0].number} to {odd[0][-1].number} of {sheet.name} hold an odd number of sentences, "
+                    "so they cannot be paired. Add or remove one, or star the ungrammatical ones."
+                )
+            first, second = lines[::2], lines[1::2]
+            pairs = list(zip(*((first, second) if order == "good-first" else (second, first)), strict=True))
+        rows = [
+            (name := good.heading or sheet.title, _phenomenon(name, sheet), good.text, bad.text, f"line {good.number}")
+            for good, bad in pairs
+        ]
+        table = pd.DataFrame(rows, columns=OWN_COLUMNS, dtype=str)
+        return table.assign(source=f"{sheet.name}, " + table["source"])
+
+    def _table(self, sheet: Sheet) -> pd.DataFrame:
+        found = columns.identify(sheet.rows, self.hints, sheet.name)
+        width, kept = len(found.names), []
+        for number, cells in sheet.rows[found.start :]:
+            if any(cells[width:]) and tables.suffix(sheet.name) in (*tables.DELIMITED, ".txt", ""):
+                self.notes.append(
+                    f"{sheet.name}, row {number} is left out: it has more cells than the header. "
+                    "Put quotation marks around a sentence that has the separator in it."
+                )
+            elif cells != found.names:
+                kept.append([*(cells + [""] * width)[:width], f"{sheet.name}, row {number}"])
+        raw = pd.DataFrame(kept, columns=range(width + 1), dtype=str)
+        paradigm, phenomenon = columns.labels(found, self.hints, sheet.name)
+        table = pd.DataFrame({"good": raw[found.good], "bad": raw[found.bad], "source": raw[width]})
+        if found.names[0] == "column 1" and not self.hints.good:
+            turned = table["good"].map(starred).astype(bool) & ~table["bad"].map(starred).astype(bool)
+            table.loc[turned, ["good", "bad"]] = table.loc[turned, ["bad", "good"]].to_numpy()
+        # With phenomena and no paradigms, each phenomenon is one.
+        table["paradigm"] = self._labels(raw, phenomenon if paradigm is None else paradigm).fillna(sheet.title)
+        usual = table["paradigm"].map({name: _phenomenon(name, sheet) for name in table["paradigm"].unique()})
+        table["phenomenon"] = usual if phenomenon is None else raw[phenomenon].replace("", None).ffill().fillna(usual)
+        table = table[OWN_COLUMNS]
+        for place, name in enumerate(found.names):
+            if place not in (found.good, found.bad, paradigm, phenomenon) and (name or raw[place].ne("").any()):
+                name = name or f"column {place + 1}"
+                while name in (*table.columns, "margin", "split"):
+                    name = f"own_{name}"
+                table[name] = raw[place]
+        return table
+
+    def _labels(self, raw: pd.DataFrame, column: int | None) -> "pd.Series[str]":
+        """A blank continues the name above it, as in merged cells."""
+        names = (raw[0].str[:0] if column is None else raw[column]).replace("", None)
+        if 0 < (blank := names.isna().sum()) < len(names):
+            first = raw.iloc[:, -1][names.isna()].iloc[0]
+            self.notes.append(f"{blank} rows name no paradigm, and take the one above (the first is {first}).")
+        return names.ffill()
+
+    def _checked(self, table: pd.DataFrame) -> pd.DataFrame:
+        good = [_tidy(sentence) for sentence in table["good"]]
+        bad = [_tidy(unstarred(sentence)) for sentence in table["bad"]]
+        kept = []
+        for source, one, other in zip(table["source"], good, bad, strict=True):
+            if fault := _fault(one, other):
+                self.notes.append(f"{source} is left out: {fault}.")
+            elif one == other:
+                self.notes.append(f"{source} has the same sentence twice. It is kept, and counts as a wrong answer.")
+            kept.append(not fault)
+        return table.assign(good=good, bad=bad).loc[kept]
+
+
+def _tidy(sentence: str) -> str:
+    """A line break or a hard space in a cell, or an accent typed as two characters, is no part of the grammar."""
+    return unicodedata.normalize("NFC", " ".join(sentence.split()))
+
+
+def _fault(good: str, bad: str) -> str:
+    if not good or not bad:
+        return f"the {'un' * bool(good)}grammatical sentence is empty"
+    if max(len(good), len(bad)) > LONGEST_SENTENCE:
+        return f"a sentence is longer than {LONGEST_SENTENCE:,} characters"
+    return "the grammatical sentence is starred" * starred(good)
+
+
+def _phenomenon(paradigm: str, sheet: Sheet) -> str:
+    return catalogue.paradigms().get(paradigm) or ZORRO.get(paradigm) or sheet.title
+
+
+def _is_hidden(name: str) -> bool:
+    return name.startswith((".", "~$", "__MACOSX")) or PurePath(name).stem.lower() in _NOT_DATA
+
+
+def _check_size(size: int) -> None:
+    if size > tables.LARGEST_BYTES:
+        raise HeadscopeError(f"A suite may take {tables.LARGEST_BYTES >> 20} MB, and this one takes more. Split it.")

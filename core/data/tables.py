@@ -1,0 +1,123 @@
+"""From a user's file to rows of text cells, each with the number that the user knows it by."""
+
+import csv
+import io
+import json
+import re
+import zipfile
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import PurePath
+from typing import Any
+
+from ..errors import HeadscopeError
+from .text import decode, lines_of
+
+SEPARATORS = "\t;,|"
+EXCEL, JSON, DELIMITED = (".xlsx", ".xlsm"), (".json", ".jsonl", ".ndjson"), (".csv", ".tsv")
+SUFFIXES = (*DELIMITED, *EXCEL, *JSON, ".txt")
+LARGEST_BYTES = 500 << 20
+MOST_ROWS = 2_000_000
+MOST_COLUMNS = 1000
+Rows = list[tuple[int, list[str]]]
+
+
+@dataclass(frozen=True)
+class Sheet:
+    name: str
+    """For messages."""
+    title: str
+    """Names the paradigm where no column does."""
+    rows: Rows
+    """Those that are not blank."""
+
+
+def _filled(rows: Iterator[tuple[int, list[str]]], file: str) -> Rows:
+    kept = []
+    for number, cells in rows:
+        if number > MOST_ROWS or len(cells) > MOST_COLUMNS:
+            raise HeadscopeError(f"{file} has over {MOST_ROWS:,} rows or {MOST_COLUMNS:,} columns. Split it.")
+        if any(cells := [cell.strip() for cell in cells]):
+            kept.append((number, cells))
+    return kept
+
+
+def split(text: str, separator: str, file: str) -> Rows:
+    """Quotation marks that do not follow CSV's rules belong to the sentences."""
+
+    def rows(**dialect: Any) -> Rows:
+        return _filled(enumerate(csv.reader(io.StringIO(text, newline=""), delimiter=separator, **dialect), 1), file)
+
+    try:
+        return rows(strict=True, skipinitialspace=True)
+    except csv.Error:
+        return _filled(enumerate((_loosely(line, separator) for line in lines_of(text)), 1), file)
+
+
+def _loosely(line: str, separator: str) -> list[str]:
+    mark = re.escape(separator)
+    cells = re.findall(rf' *(?:"((?:[^"]|"")*)" *|([^{mark}]*)){mark}', line + separator)
+    return [quoted.replace('""', '"') or plain for quoted, plain in cells]
+
+
+def workbook(content: bytes, file: str) -> list[Sheet]:
+    import openpyxl
+
+    try:
+        if sum(entry.file_size for entry in zipfile.ZipFile(io.BytesIO(content)).infolist()) > LARGEST_BYTES:
+            raise HeadscopeError(f"{file} unpacks to over {LARGEST_BYTES >> 20} MB. Split it.")
+        found = {}
+        for sheet in openpyxl.load_workbook(io.BytesIO(content), read_only=True, data_only=True).worksheets:
+            sheet.reset_dimensions()
+            cells = ([_text(cell) for cell in row[:MOST_COLUMNS]] for row in sheet.iter_rows(values_only=True))
+            if rows := _filled(enumerate(cells, 1), file):
+                found[sheet.title] = rows
+    except HeadscopeError:
+        raise
+    except Exception as error:  # A damaged workbook fails in the zip, XML or Excel layer, each in its own way.
+        raise HeadscopeError(f"{file} cannot be read as an Excel workbook. Save it again as .xlsx or .csv.") from error
+    return [Sheet(f"{file}, sheet {title}", title, rows) for title, rows in found.items()]
+
+
+def records(content: bytes, file: str) -> list[Sheet]:
+    """JSON Lines, a JSON list, or an object of lists. Keys become a header, numbered 0."""
+    text, found, position = decode(content, file), [], 0
+    decoder, space = json.JSONDecoder(), re.compile(r"\s*")
+    try:
+        while (position := space.match(text, position).end()) < len(text):  # type: ignore[union-attr]
+            value, position = decoder.raw_decode(text, position)
+            found.append(value)
+    except (ValueError, RecursionError) as error:
+        raise HeadscopeError(f"{file} is not valid JSON: {error}.") from error
+    lists = {"": found}
+    if len(found) == 1 and isinstance(found[0], dict):
+        lists = {key: value for key, value in found[0].items() if _is_table(value)} or lists
+    elif len(found) == 1 and _is_table(found[0]):
+        lists = {"": found[0]}
+    return [Sheet(f"{file}, {key}" if key else file, key, _rows(each, file)) for key, each in lists.items()]
+
+
+def _is_table(value: object) -> bool:
+    return isinstance(value, list) and any(isinstance(each, dict | list) for each in value)
+
+
+def _rows(values: list[Any], file: str) -> Rows:
+    keys = list(dict.fromkeys(key for value in values if isinstance(value, dict) for key in value))
+
+    def cells(value: object) -> list[str]:
+        if isinstance(value, dict):
+            return [_text(value.get(key)) for key in keys]
+        return [_text(cell) for cell in (value if isinstance(value, list) else [value])]
+
+    return _filled(((number, cells(value)) for number, value in enumerate([keys, *values])), file)
+
+
+def _text(cell: object) -> str:
+    if cell is None or isinstance(cell, str):
+        # JSON can spell half a character, which no file can hold.
+        return (cell or "").encode(errors="replace").decode()
+    return json.dumps(cell, ensure_ascii=False) if isinstance(cell, bool | list | dict) else str(cell)
+
+
+def suffix(file: str) -> str:
+    return PurePath(file).suffix.lower()

@@ -1,0 +1,1 @@
+"""Probes for a concept, erasers that remove it, and what a model loses by that."""

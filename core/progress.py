@@ -1,0 +1,45 @@
+"""Progress bars, on standard error or told to whoever asks."""
+
+import io
+import sys
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+from tqdm import tqdm
+
+
+@dataclass(frozen=True)
+class Step:
+    title: str
+    unit: str
+    done: int
+    total: int
+    seconds_left: float | None
+
+
+Progress = bool | Callable[[Step], None]
+
+
+def note(text: str) -> None:
+    print(text, file=sys.stderr)
+
+
+def bar_class(listener: Callable[[Step], None]) -> type[tqdm]:
+    """A kind of bar that draws nothing, and tells the listener."""
+
+    class Told(tqdm):  # type: ignore[misc]
+        def __init__(self, *args: Any, **options: Any) -> None:
+            super().__init__(*args, **options | {"file": io.StringIO(), "disable": False})
+
+        def display(self, *_: Any, **__: Any) -> None:
+            if self.total:
+                rate = self.format_dict["rate"]
+                listener(Step(self.desc, self.unit, self.n, self.total, (self.total - self.n) / rate if rate else None))
+
+    return Told
+
+
+def bar(progress: Progress, title: str, unit: str, done: int, total: int) -> tqdm:
+    kind = bar_class(progress) if callable(progress) else tqdm
+    return kind(desc=title, total=total, unit=unit, initial=done, smoothing=0.05, disable=not progress or done == total)

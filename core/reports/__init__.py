@@ -1,0 +1,1 @@
+"""What is written for readers outside the dashboard."""

@@ -1,0 +1,49 @@
+"""Erasure: remove a concept from one layer, and see what the model loses."""
+
+import streamlit as st
+
+from headscope.core.data.treebank import Concept
+from headscope.core.pipelines.bundled import SUBJECTHOOD
+from headscope.core.reports import erasure_claims, methods
+from headscope.core.store.study import Study, open_study
+from headscope.pages.widgets import claims, downloads, erasure, erasure_live, frame, text, url
+
+
+def paper(_: Study) -> None:
+    downloads.about(open_study(SUBJECTHOOD))
+    text.caption(f"Shah's claims, beside the same figures from the bundled study {SUBJECTHOOD}.")
+    claims.table(erasure_claims.claims())
+
+
+VIEWS = {
+    "losses": ("What the model loses", erasure.losses),
+    "probes": ("Probes", erasure.probes),
+    "flipped": ("Pairs that flipped", erasure.flipped),
+    "subcases": ("Other constructions", erasure.subcases),
+    "pair": ("Your own pair", erasure_live.own_pair),
+    "sentence": ("Your own sentence", erasure_live.own_sentence),
+    "paper": ("The paper and this run", paper),
+}
+
+with frame.page("Erasure"):
+    left, right = st.columns([1, 6], vertical_alignment="center")
+    with left:
+        study = frame.pick_study("erasure", label_visibility="collapsed")
+    with right:
+        text.lead(
+            f"What tells {' from '.join(Concept(study.erasure.concept).classes)} nouns is erased from one layer of "
+            f"{methods.judged_by(study)}. Can it still tell whether one sentence follows from another?"
+        )
+    downloads.about(study)
+    if study.status != "complete":
+        text.notice(f"This study is {study.status}, so its figures rest on the layers and pairs that are done so far.")
+    view = url.switch("view", "Show", {name: label for name, (label, _) in VIEWS.items()})
+    with st.container(key="outcome"), frame.readable_errors():
+        VIEWS[view][1](study)
+        if view == "losses":
+            text.caption(
+                "Stored results need no model or corpus. Your own pair and sentence need the model, which is "
+                "downloaded on first use (1.4 GB for the bundled study); reading flipped pairs needs their corpus."
+            )
+            with st.expander("Method"):
+                text.caption(methods.paragraph(study))

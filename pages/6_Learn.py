@@ -1,0 +1,23 @@
+"""Learn: a guided path for someone who knows syntax, and no machine learning."""
+
+import streamlit as st
+
+from headscope.pages.widgets import frame, glossary, learn, text, url
+
+STEPS = {
+    "head": ("1 Heads", learn.head),
+    "shapley": ("2 Sharing credit", learn.shapley),
+    "sampling": ("3 Sampling", learn.sampling),
+    "predict": ("4 Predict, then prune", learn.predict),
+    "clusters": ("5 Clusters", learn.alike),
+    "nullspace": ("6 Erasing", learn.nullspace),
+    "controls": ("7 Controls", learn.controls),
+    "glossary": ("Glossary", lambda: st.html(glossary.html())),
+}
+
+with frame.page("Learn"):
+    text.lead("Seven short steps from minimal pairs to the inside of a model. You need some syntax, and no computing.")
+    step = url.switch("step", "Step", {name: label for name, (label, _) in STEPS.items()}, resets=("reveal",))
+    STEPS[step][1]()
+    if following := list(STEPS)[list(STEPS).index(step) + 1 :]:
+        st.button("Next step", on_click=url.write, args=("step", following[0]), type="primary")

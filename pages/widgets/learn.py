@@ -1,0 +1,264 @@
+"""The steps of the Learn page. Every answer is computed from the bundled studies."""
+
+import math
+
+import numpy as np
+import pandas as pd
+import streamlit as st
+
+from headscope.core.analysis import coalitions
+from headscope.core.analysis import pruning as pruning_analysis
+from headscope.core.analysis.maps import TOP
+from headscope.core.data.catalogue import title
+from headscope.core.data.suites import open_suite
+from headscope.core.erasure import plane
+from headscope.core.erasure.erasers import DEFAULT_ERASERS
+from headscope.core.figures import clusters, erasure, heads, pruning
+from headscope.core.pipelines import clustering, erasure_results, lesson, results
+from headscope.core.pipelines.bundled import SUBJECTHOOD
+from headscope.core.seeds import generator
+from headscope.core.store.study import Study, open_study
+
+from . import downloads, frame, text, url
+from .text import Html
+
+MOST_ORDERS = 200
+
+
+def _question(question: str, answer: str) -> None:
+    st.html(
+        f"<div class='hs-question'><b>{text.safe(question)}</b>"
+        f"<details><summary>Show the answer</summary>{text.safe(answer)}</details></div>"
+    )
+
+
+def _paradigm() -> tuple[Study, str]:
+    study = open_study(lesson.STUDY)
+    paradigm = url.select("paradigm", "Construction", {name: title(name) for name in lesson.PARADIGMS})
+    downloads.about(study, paradigm)
+    example = open_suite("starter").paradigm(paradigm)
+    st.html(text.pair(example.good[0], example.bad[0]))
+    return study, paradigm
+
+
+def _points(share: float, form: str = ".1f") -> str:
+    return text.signed(100 * share, form)
+
+
+def head() -> None:
+    left, right = st.columns(2, gap="large")
+    with left:
+        grid = open_study(lesson.STUDY).grid
+        st.markdown(
+            f"BERT reads a sentence in {grid.layers} stages, called **layers**. In each, {grid.heads} **attention "
+            "heads** let every word collect information from other words: a reflexive might look back at a noun, a "
+            "little as a dependency links two words. Nobody gave the heads their jobs.\n\nWe taught the model to pick "
+            "the grammatical sentence of a minimal pair. The map shows how much each head helps it with one "
+            "construction."
+        )
+        study, paradigm = _paradigm()
+        values = results.maps(study).mean([paradigm])
+        best, helping = grid.name(values.ranking[0]), np.sort(values.values[values.clear & (values.values > 0)])[::-1]
+        _question(
+            f"Is the work spread over all {grid.size} heads? How many do you think earn half of the credit?",
+            f"{np.searchsorted(helping.cumsum(), helping.sum() / 2) + 1} heads earn half of the credit of the "
+            f"{len(helping)} that clearly help. The strongest is {best}: head {best.split('.')[1]} of layer "
+            f"{best.split('.')[0]}.",
+        )
+        state = {"study": study.name, "paradigm": paradigm}
+        frame.link("Pruning", "See where that head looks", **state, view="pair", detail="attention", head=best)
+        frame.link("Heads", "Explore the maps", **state)
+    with right:
+        downloads.chart("map", heads.heatmap(values, title(paradigm)), values.frame())
+
+
+def _member(worth: coalitions.Worth) -> str:
+    return url.switch("member", "Head", {name: f"Head {name}" for name in coalitions.team(worth)})
+
+
+def shapley() -> None:
+    left, right = st.columns([2, 3], gap="large")
+    with left:
+        st.markdown(
+            "Switching off one head can mislead: if another covers for it, it looks useless. So line the heads up in "
+            "every possible order, switch them on one by one, and note what each adds when its turn comes. Its average "
+            "gain is its **Shapley value**.\n\nHere the ten strongest heads are off, and four of them come back."
+        )
+        study, paradigm = _paradigm()
+        worth = lesson.coalitions(paradigm)
+        team = coalitions.team(worth)
+        values = {name: coalitions.value(worth, name) for name in team}
+        none, every = worth[frozenset()], worth[frozenset(team)]
+        _question(
+            f"With all four off the model gets {none:.0%}, and with all on {every:.0%}. What must their values add up "
+            "to?",
+            f"To the difference, {100 * (every - none):.0f} points. They are "
+            + ", ".join(f"{_points(value)} for {name}" for name, value in values.items())
+            + ". Switching each off alone would have accounted for "
+            f"{100 * sum(every - worth[frozenset(team) - {name}] for name in team):z.0f} points.",
+        )
+        off = ",".join(study.grid.names(results.maps(study).mean([paradigm]).top()))
+        frame.link("Pruning", "Switch them back on yourself", study=study.name, paradigm=paradigm, off=off)
+    with right:
+        member = _member(worth)
+        rows, orders = coalitions.marginals(worth, member), math.factorial(len(team))
+        text.table(
+            ["Already on", "Accuracy", f"With {member} too", "Gain", f"In how many of the {orders} orders"],
+            [
+                (
+                    Html(" ".join(text.tag(name, "cool") for name in team if name in others) or "none"),
+                    f"{without:.0%}",
+                    f"{joined:.0%}",
+                    _points(gain, ".0f"),
+                    round(weight * orders),
+                )
+                for others, without, joined, weight, gain in rows.to_numpy()
+            ],
+        )
+        terms = " + ".join(f"{100 * gain:z.0f}×{n * orders:.0f}" for gain, n in rows[["gain", "weight"]].to_numpy())
+        text.finding(f"The value of head {member} is ({terms}) ÷ {orders} = {100 * values[member]:z.1f} points.")
+        text.caption(f"The two accuracy columns hold all {len(worth)} coalitions, each scored by the real model.")
+
+
+def sampling() -> None:
+    left, right = st.columns([2, 3], gap="large")
+    with left:
+        study = open_study(lesson.STUDY)
+        st.markdown(
+            f"Four heads make 16 coalitions. All {study.grid.size} make a number with {len(str(2**study.grid.size))} "
+            "digits, so nobody can try them all. Instead we draw some at random, as a poll does, and state a margin of "
+            "error.\n\nTry it on the four heads, where the exact answer is known."
+        )
+        _, paradigm = _paradigm()
+        values = results.maps(study).mean([paradigm])
+        samples = results.diagnostics(study).set_index("paradigm")["samples"][paradigm]
+        _question(
+            f"The real map took {samples:,} samples. Does that settle every head?",
+            f"No: {(~values.clear).sum()} of {study.grid.size} heads cannot be told from zero, and get a dot on the "
+            "map. Halving the sampling error takes four times the samples.",
+        )
+        frame.link("Heads", "See the error bars", study=study.name, paradigm=paradigm)
+    with right:
+        worth = lesson.coalitions(paradigm)
+        member = _member(worth)
+        draws = url.number(st.slider, "orders", "Random orders", range(1, MOST_ORDERS + 1), 10)
+        running = coalitions.running_estimate(worth, member, MOST_ORDERS, generator("lesson", paradigm, member))[:draws]
+        exact = coalitions.value(worth, member)
+        downloads.chart(
+            "sampling", pruning.estimate(running, exact), pd.DataFrame({"estimate": running, "exact": exact})
+        )
+        text.finding(
+            f"After {draws}, the estimate is {100 * running[-1]:z.1f} points. The exact value is {100 * exact:z.1f}."
+        )
+
+
+def predict() -> None:
+    left, right = st.columns(2, gap="large")
+    with left:
+        st.markdown(
+            "A map is a prediction: take the orange heads away, and the model should fail. But it might fail whichever "
+            "heads we took. So we also take as many at random, as a **control**."
+        )
+        study, paradigm = _paradigm()
+        rows = results.curves(study).query("paradigm == @paradigm")
+        curve = pruning_analysis.curve(rows)
+        before, top, random = curve["top"][0], *curve[curve["heads"] == TOP][["top", "random"]].to_numpy()[0]
+        label = f"It gets {before:.0%} right, and guessing gets 50%. Your prediction with the top {TOP} heads off, in %"
+        guess = url.number(st.slider, "guess", label, range(101), 90)
+        revealed = url.toggle("reveal", "Show the answer")
+        off = ",".join(study.grid.names(results.maps(study).mean([paradigm]).top()))
+        frame.link("Pruning", "Prune the real model", study=study.name, paradigm=paradigm, off=off)
+    if revealed:
+        with right:
+            text.finding(
+                f"It gets {top:.0%}, and you said {guess}%. With {TOP} random heads off, it gets {random:.0%}."
+            )
+            downloads.chart("curve", pruning.curve(curve, title(paradigm)), curve)
+
+
+def alike() -> None:
+    left, right = st.columns([2, 3], gap="large")
+    with left:
+        st.markdown(
+            "Each construction has its own map. If two maps are alike, the model uses the same machinery for both. "
+            "Grouping similar maps into **clusters** gives the model's own classification, to hold against a "
+            "syntactician's. Take care: two constructions may only share a word."
+        )
+        study, paradigm = _paradigm()
+        grouping = clustering.group(study)
+        likeness = grouping.similarity()[place := grouping.paradigms.index(paradigm)]
+        nearest = [grouping.paradigms[at] for at in np.argsort(-likeness) if at != place][:3]
+        phenomena = grouping.maps.phenomena
+        _question(
+            "Which other constructions would you put closest to this one? Does the model agree?",
+            f"Its nearest are: {'; '.join(map(title, nearest))}. Of these three, "
+            f"{sum(phenomena[name] == phenomena[paradigm] for name in nearest)} belong to the same phenomenon.",
+        )
+        frame.link("Clusters", "Inspect its cluster", study=study.name, view="inspect", cluster=grouping.labels[place])
+    with right:
+        points, method = grouping.plane()
+        rows = grouping.table().assign(x=points[:, 0], y=points[:, 1])
+        downloads.chart("cluster-map", clusters.plane(rows, "phenomenon", method), rows)
+
+
+def nullspace() -> None:
+    study = open_study(SUBJECTHOOD)
+    downloads.about(study)
+    layer = study.erasure.layers // 2
+    rows = study.table("plane").query("layer == @layer")
+    labels = rows["label"].to_numpy()
+    first, second, last = plane.rounds(rows[["x", "y"]].to_numpy(float), labels)
+    stages = {
+        "nouns": ("Nouns", first, False, "Each point is a real noun. Subjects and objects lie apart."),
+        "probe": ("Probe", first, True, f"A probe draws a line between them, and gets {first.accuracy:.0%} right."),
+        "project": (
+            "Project",
+            second,
+            False,
+            "Every point slides straight onto that line. The first probe is now blind.",
+        ),
+        "again": ("Probe again", second, True, f"A new probe uses what is left, and gets {second.accuracy:.0%}."),
+        "gone": ("Project again", last, False, f"Nothing is left, and a probe gets {last.accuracy:.0%}."),
+    }
+    left, right = st.columns([2, 3], gap="large")
+    with left:
+        st.markdown(
+            "A second way in is to remove a *concept*, not a part. Inside the model each word is a point in a space of "
+            "many dimensions. A **probe** finds a direction that separates subjects from objects. Flatten the space "
+            "along it, a **nullspace projection**, and that probe sees nothing. **INLP** repeats this until no probe "
+            f"succeeds.\n\nStep through it on two of the dimensions of RoBERTa's layer {layer}."
+        )
+        accuracy = erasure_results.probes(study).query("layer == @layer")["accuracy"].to_numpy()
+        recovered = erasure_results.recovery(study).query("layer == @layer and eraser == 'inlp'").iloc[0]
+        _question(
+            "In the real space, is one projection enough?",
+            f"No. The first probe gets {accuracy[0]:.0%} and the second still {accuracy[1]:.0%}. After {len(accuracy)} "
+            f"projections a linear probe gets {recovered['linear']:.0%}, but one that may draw curves gets "
+            f"{recovered['nonlinear']:.0%}.",
+        )
+        frame.link("Erasure", "See every layer's probes", view="probes")
+    with right:
+        _, shown, line, words = stages[url.switch("stage", "Stage", {key: each[0] for key, each in stages.items()})]
+        reach = float(np.abs(first.points).max() * 1.1)
+        figure = erasure.plane(shown.points, labels, ["Subjects", "Objects"], shown.direction if line else None, reach)
+        text.finding(words)
+        downloads.chart("projection", figure, rows.assign(x=shown.points[:, 0], y=shown.points[:, 1]))
+
+
+def controls() -> None:
+    study = open_study(SUBJECTHOOD)
+    downloads.about(study)
+    left, right = st.columns([2, 3], gap="large")
+    with left:
+        st.markdown(
+            "Does *The baker was thanked by the pilots* entail *The pilots thanked the baker*? To know, you need "
+            "subjects and objects. Erase them with INLP, and the model gets such pairs wrong more often.\n\nBut the "
+            "eraser does other things too. It removes many directions, and it shifts every word by the same amount. "
+            "Each **control** does only some of that."
+        )
+        shown = url.toggle("controls", "Add the controls")
+        _question("Does the orange line show that the model uses subjecthood?", erasure_results.conclusion(study))
+        frame.link("Erasure", "See all the erasers")
+    with right:
+        rows = erasure_results.compared(study, "hans-passive", DEFAULT_ERASERS if shown else ["inlp"])
+        downloads.chart("passives", erasure.accuracy(rows, "HANS passives"), rows)

@@ -1,0 +1,104 @@
+"""The Studies page's list, and what can be done to one study."""
+
+from functools import partial
+from pathlib import PurePath
+
+import streamlit as st
+
+from headscope import core
+from headscope.core import classroom
+from headscope.core.api.library import study_rows
+from headscope.core.pipelines.jobs import all_jobs
+from headscope.core.reports import methods
+from headscope.core.store import archive, library
+from headscope.core.store.study import Study, all_studies
+
+from . import access, frame, jobs, text, url
+
+
+def listing() -> None:
+    studies, owner = access.visible(all_studies()), access.is_owner()
+    if owner:
+        jobs.watch()
+    rows = {name: (kind, PurePath(model).name, status) for name, kind, model, status in study_rows() if name in studies}
+    left, right = st.columns(2, gap="medium")
+    with left:
+        text.table(
+            ["Study", "Kind", "Model", "Status", "Whose"],
+            [(name, *row, _whose(studies[name], owner)) for name, row in rows.items()],
+        )
+        study = studies[url.select("study", "Study", {name: name for name in studies}, "bert")]
+        busy = study.name in [job.name for job in all_jobs()]
+        with frame.readable_errors():
+            if rows[study.name][2] == "unreadable":
+                text.notice("This study's manifest cannot be read. Restore it from a copy, or delete the study.")
+            elif jobs.has_results(study):
+                jobs.links(study)
+                _files(study)
+        if owner and not study.bundled:
+            _changes(study, resumable=rows[study.name][2] == "partial" and not busy)
+    with right, frame.readable_errors():
+        if jobs.has_results(study) and not (busy and owner):
+            jobs.first_look(study)
+            text.caption(methods.paragraph(study))
+
+
+def _whose(study: Study, owner: bool) -> str:
+    return "bundled" if study.bundled else "shared" if library.is_shared(study) else "yours" * owner
+
+
+def _report(study: Study) -> str:
+    from headscope.core.reports.page import page
+
+    return page(study)
+
+
+def _files(study: Study) -> None:
+    with st.container(horizontal=True):
+        st.download_button("Report (HTML)", partial(_report, study), f"{study.name}.html", on_click="ignore")
+        if access.is_owner():
+            st.download_button(
+                "Export as one file", partial(archive.pack, study), f"{study.name}.zip", on_click="ignore"
+            )
+
+
+def _changes(study: Study, resumable: bool) -> None:
+    access.require_owner()
+    with st.container(horizontal=True), frame.readable_errors():
+        if resumable and st.button("Resume"):
+            jobs.start(study.name, "resume", {"study": study.name})
+        shared = library.is_shared(study)
+        if st.button("Hide from visitors" if shared else "Share with visitors", key=f"share-{study.name}"):
+            core.share(study, not shared)
+            st.rerun()
+        with st.popover("Rename", key=f"renaming-{study.name}"), st.form(f"rename-{study.name}", border=False):
+            name = st.text_input("New name", study.name)
+            renamed = st.form_submit_button("Rename it")
+        with st.popover("Delete", key=f"deleting-{study.name}"):
+            text.caption(f"This removes {study.name}, and its copy of your sentences, for good.")
+            deleted = st.button("Yes, delete it", type="primary", key=f"delete-{study.name}")
+    if deleted:
+        core.delete(study)
+    if renamed or deleted:
+        url.write("study", core.rename(study, name.strip()).name if renamed else None)
+        st.rerun()
+
+
+def importing() -> None:
+    access.require_owner()
+    if file := st.file_uploader("A study that was exported from Headscope", ["zip"]):
+        name = st.text_input("Name of the study", library.free_name(PurePath(file.name).stem))
+        if st.button("Import", type="primary"):
+            url.write("study", library.add(file.getvalue(), name.strip()).name)
+            url.write("view", None)
+            st.rerun()
+
+
+def sign_in() -> None:
+    with st.expander("I am the owner"), st.form("token form", border=False):
+        given = st.text_input("The token that was printed where Headscope was started", type="password")
+        if st.form_submit_button("Sign in"):
+            if classroom.is_token(given):
+                st.session_state["token"] = given
+                st.rerun()
+            text.notice("That is not the token.")
