@@ -13,7 +13,7 @@ from http.client import HTTPConnection
 from playwright.sync_api import Browser, sync_playwright
 
 CHROMIUM = os.environ.get("HEADSCOPE_CHROMIUM") or shutil.which("chromium") or shutil.which("google-chrome")
-HEADSCOPE = (sys.executable, "-c", "from headscope.core.cli import main; raise SystemExit(main())")
+HEADSCOPE = (sys.executable, "-m", "headscope.core.cli")
 _QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-gpu"]
 
 

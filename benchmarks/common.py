@@ -1,11 +1,16 @@
 """The baseline and the clock that the benchmarks share."""
 
+import os
+import tempfile
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager, suppress
 from functools import cache
+from subprocess import DEVNULL
 from typing import Any, TypeVar
 
 import pandas as pd
+import psutil
 import torch
 import transformers
 from peft import PeftModel
@@ -16,6 +21,8 @@ from headscope.core.data.task import Item
 from headscope.core.models.judge import ItemGame
 from headscope.core.pipelines.lab import checkpoint_of, shared_lab
 
+from .browser import HEADSCOPE
+
 T = TypeVar("T")
 BERT = open_study("bert")
 
@@ -24,6 +31,33 @@ def timed(work: Callable[[], T]) -> tuple[float, T]:
     start = time.perf_counter()
     result = work()
     return time.perf_counter() - start, result
+
+
+@contextmanager
+def empty_home() -> Iterator[dict[str, str]]:
+    """So that no answer is known already."""
+    before = dict(os.environ)
+    with tempfile.TemporaryDirectory() as home:
+        os.environ["HEADSCOPE_HOME"] = home
+        try:
+            yield dict(os.environ)
+        finally:
+            os.environ.clear()
+            os.environ.update(before)
+
+
+def command_line(*words: str) -> dict[str, object]:
+    """A command from a cold start. Its peak memory is sampled, as the system's own count starts from the parent's."""
+    with empty_home() as environment:
+        start, peak = time.perf_counter(), 0
+        process = psutil.Popen([*HEADSCOPE, *words], env=environment, stdout=DEVNULL, stderr=DEVNULL)
+        while process.poll() is None:
+            with suppress(psutil.Error):
+                peak = max(peak, process.memory_info().rss)
+            time.sleep(0.02)
+    if process.returncode:
+        raise RuntimeError(f"headscope {' '.join(words)} failed")
+    return {"seconds": time.perf_counter() - start, "peak GB": peak / 1e9}
 
 
 def attribution_items(paradigm: str) -> list[Item]:

@@ -2,7 +2,6 @@
 
 import os
 import statistics
-import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 
@@ -14,7 +13,7 @@ from headscope.core.pipelines.lab import Lab
 from headscope.core.pipelines.prune import score_paradigm
 
 from .browser import chromium, server
-from .common import BERT, plain_seconds, show, timed
+from .common import BERT, empty_home, plain_seconds, show, timed
 
 PARADIGMS = ("anaphor_gender_agreement", "wh_vs_that_with_gap_long_distance")
 # One head of each layer, in a shuffled order.
@@ -38,19 +37,6 @@ STOPWATCH = """async ([element, key, selector, wanted, count]) => {
   await frame();
   return [repaint, performance.now() - start];
 }"""
-
-
-@contextmanager
-def empty_home() -> Iterator[dict[str, str]]:
-    """So that no answer is known already."""
-    before = dict(os.environ)
-    with tempfile.TemporaryDirectory() as home:
-        os.environ["HEADSCOPE_HOME"] = home
-        try:
-            yield dict(os.environ)
-        finally:
-            os.environ.clear()
-            os.environ.update(before)
 
 
 def toggle_seconds(lab: Lab, paradigm: str) -> list[float]:
@@ -95,7 +81,7 @@ def cold_page(browser: Browser, path: str, ready: str) -> Iterator[tuple[Page, f
 
 def page_times(browser: Browser, model_seconds: list[float]) -> dict[str, float]:
     times = {}
-    for name in ("Home", "Heads", "Clusters"):
+    for name in ("Home", "Heads", "Clusters", "Erasure", "Studies", "Learn"):
         with cold_page(browser, "/" + name.removeprefix("Home"), FIGURE) as (page, times[f"{name} opens"]):
             if name == "Clusters":
                 slider = page.get_by_role("slider").element_handle()

@@ -7,11 +7,6 @@ stop is left out, as it needs more walks than that. The error of `fast` is its s
 between a fresh seed and the stored one, plus its squared bias against real flips.
 """
 
-import os
-import subprocess
-import sys
-import tempfile
-
 import numpy as np
 
 from headscope.core import Fast
@@ -22,7 +17,7 @@ from headscope.core.seeds import generator
 from headscope.core.shapley.game import Game, margins_of_all, random_sets, score, smallest_set
 
 from . import fidelity
-from .common import BERT, attribution_game, attribution_items, plain_seconds, show, timed
+from .common import BERT, attribution_game, attribution_items, command_line, plain_seconds, show, timed
 
 MARGINALS = 40
 WIDTH = BERT.settings.width
@@ -55,25 +50,8 @@ def measure(paradigm: str) -> dict[str, object]:
     return row
 
 
-def command_line(paradigm: str) -> dict[str, object]:
-    """One paradigm from a cold start, with its baseline and pruning curves."""
-    words = ["attribute", "timed", "--adapter-from", "bert", "--paradigm", paradigm]
-    script = f"from headscope.core.cli import main; raise SystemExit(main({words}))"
-    with tempfile.TemporaryDirectory() as home:
-        process = subprocess.Popen(
-            [sys.executable, "-c", script], env=os.environ | {"HEADSCOPE_HOME": home}, stderr=subprocess.DEVNULL
-        )
-        seconds, (_, status, usage) = timed(lambda: os.wait4(process.pid, 0))
-    assert status == 0
-    return {
-        "paradigm": paradigm,
-        "seconds": seconds,
-        "peak GB": usage.ru_maxrss / (1e9 if sys.platform == "darwin" else 1e6),
-    }
-
-
 if __name__ == "__main__":
-    # First, while this process is small: a child's peak memory starts from its parent's.
-    show("headscope attribute", [command_line("wh_vs_that_with_gap_long_distance")])
+    longest = ["--paradigm", "wh_vs_that_with_gap_long_distance"]
+    show("headscope attribute", [command_line("attribute", "timed", "--adapter-from", "bert", *longest)])
     untuned = results.maps(BERT).paradigms[6::17]
     show("fast, at default precision", [measure(name) for name in (*fidelity.PARADIGMS, *untuned)])

@@ -1,10 +1,8 @@
 """The dashboard in Chromium, from a real server."""
 
 import io
-import os
 import re
-import sys
-from urllib.parse import parse_qs, urlparse
+from urllib.parse import urlparse
 
 import pandas as pd
 import psutil
@@ -13,91 +11,11 @@ from playwright.sync_api import expect
 
 from benchmarks import browser as driver
 from headscope import core
-from headscope.pages.widgets.text import signed
 
-from . import tiny
-from .conftest import ROOT, lacking
+from .browsing import cell, environment, expect_result, parameter
 
-expect.set_options(timeout=90_000)
 PARADIGM = "anaphor_gender_agreement"
 CLICKED = ["8.10", "8.1", "8.8", "11.4", "0.0", "3.5", "7.3", "9.4", "10.9", "6.7", "5.2", "2.3", "4.8", "11.11"]
-
-
-@pytest.fixture(scope="module")
-def browser():
-    if not driver.CHROMIUM:
-        lacking("Chromium: put it on the PATH, or name it in HEADSCOPE_CHROMIUM")
-    with driver.chromium() as chromium:
-        yield chromium
-
-
-@pytest.fixture
-def tabs(browser):
-    """Opens tabs, and checks afterwards that none met an exception or asked another host for anything."""
-    requests, errors = [], []
-    with browser.new_context(viewport={"width": 1280, "height": 720}) as context:
-        context.set_default_timeout(90_000)
-        context.on("request", lambda request: requests.append(urlparse(request.url)))
-        context.on("weberror", lambda error: errors.append(error.error))
-
-        def open_tab(address):
-            page = context.new_page()
-            page.goto(address)
-            return page
-
-        yield open_tab
-        assert not [page.url for page in context.pages if page.get_by_test_id("stException").count()]
-    assert not errors
-    assert {request.hostname for request in requests if request.scheme.startswith("http")} == {"127.0.0.1"}
-
-
-def environment(home, *, without=(), **more):
-    return (
-        {name: value for name, value in os.environ.items() if name not in without}
-        | more
-        | {"HEADSCOPE_HOME": str(home)}
-    )
-
-
-@pytest.fixture(scope="module")
-def live(real_bert, tmp_path_factory):
-    with driver.server(environment(tmp_path_factory.mktemp("live"))) as address:
-        yield address
-
-
-@pytest.fixture(scope="module")
-def offline(tmp_path_factory):
-    """A fresh clone with no network, started by Streamlit's own command from another folder."""
-    home = tmp_path_factory.mktemp("offline")
-    variables = environment(
-        home, without=["HEADSCOPE_DATA"], HF_HOME=str(home / "hub"), HF_ENDPOINT=tiny.closed_address()
-    )
-    command = [
-        sys.executable,
-        "-m",
-        "streamlit",
-        "run",
-        str(ROOT / "app.py"),
-        "--server.headless=true",
-        "--server.port",
-    ]
-    with driver.server(variables, command) as address:
-        yield address
-
-
-def cell(page, head):
-    return page.get_by_role("button", name=f"Head {head}", exact=True)
-
-
-def parameter(page, name):
-    return parse_qs(urlparse(page.url).query).get(name, [""])[0]
-
-
-def expect_result(page, row):
-    tiles = page.locator(".hs-tiles")
-    expect(tiles).to_contain_text(f"{row['margin_before']:.2f} → {row['margin_after']:.2f}")
-    expect(tiles).to_contain_text(f"{row['baseline']:.0%} → {row['pruned']:.0%}")
-    expect(tiles).to_contain_text(f"{signed(100 * row['low'], '.0f')} to {signed(100 * row['high'], '.0f')}")
 
 
 def test_the_server_listens_on_loopback_only_however_it_is_started(offline):
@@ -213,6 +131,18 @@ def test_eight_tabs_each_get_their_own_answer(tabs, live):
     pages = [tabs(f"{live}/Pruning?off={mask}") for mask in masks]
     for page, mask in zip(pages, masks, strict=True):
         expect_result(page, core.prune("bert", heads=mask, paradigms=[PARADIGM]).iloc[0])
+
+
+def test_an_erased_pair_and_a_probed_sentence(tabs, live):
+    page = tabs(
+        f"{live}/Erasure?view=pair&layer=22&erasers=leace&premise=The+<b>+cat+was+fed+by+Al.&hypothesis=Al+fed+it."
+    )
+    expected = core.entail("subjecthood", "The <b> cat was fed by Al.", "Al fed it.", layers=[22])
+    expect(page.locator(".hs-table tbody tr")).to_have_count(8)
+    expect(page.locator(".hs-table tbody tr").first).to_contain_text(expected["prediction"][0])
+    expect(page.locator(".st-key-figure-entailment .point")).to_have_count(24)
+    page.get_by_text("Your own sentence").click()
+    expect(page.locator(".st-key-figure-words .ytick", has_text="goose")).to_be_visible()
 
 
 def test_a_typed_pair_stays_text_and_bad_input_is_explained(tabs, live):

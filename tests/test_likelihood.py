@@ -81,6 +81,23 @@ def test_margins_and_their_gradients_are_those_of_transformers(judge, reference,
     np.testing.assert_allclose(game.gradients(EVERY, ON)[1], slopes, atol=1e-3)
 
 
+@pytest.mark.parametrize("model", ["distilbert/distilgpt2", "distilbert/distilbert-base-uncased"])
+def test_real_models_margins_are_those_of_minicons(model, blimp):
+    from minicons import scorer
+
+    checkpoint = checkpoints.find(model)
+    kind, options = scorer.MaskedLMScorer, {"PLL_metric": "within_word_l2r"}
+    if checkpoint.causal:
+        kind, options = scorer.IncrementalLMScorer, {"bos_token": True}
+    score = kind(str(checkpoint.folder), "cpu").sequence_score
+    good, bad = (
+        score([getattr(item, side) for item in ITEMS], reduction=lambda x: x.sum().item(), **options)
+        for side in ("good", "bad")
+    )
+    margins = ItemGame(Likelihood(checkpoint, FP32), ITEMS).margins(EVERY, np.ones((len(ITEMS), 72), bool))
+    np.testing.assert_allclose(margins, np.subtract(good, bad), atol=2e-3)
+
+
 def test_half_precision_is_close(checkpoint, judge):
     half = ItemGame(Likelihood(checkpoint, Hardware("cpu", "bf16")), ITEMS).margins(EVERY, ON)
     np.testing.assert_allclose(half, ItemGame(judge, ITEMS).margins(EVERY, ON), atol=0.3)

@@ -4,22 +4,25 @@ import shutil
 import subprocess
 import sys
 
+import pandas as pd
 import pytest
 from streamlit.testing.v1 import AppTest
 
-from headscope.pages.widgets import text
+from headscope import core
+from headscope.core.figures.tables import spreadsheet
+from headscope.pages.widgets import frame, text
 
 from . import tiny
 from .conftest import ROOT
 
 CLUSTER_VIEWS = ["map", "inspect", "similarity", "k", "test", "compare"]
-FILES = {"Heads": "pages/1_Heads.py", "Clusters": "pages/2_Clusters.py", "Pruning": "pages/3_Pruning.py"}
+ERASURE_VIEWS = ["losses", "probes", "flipped", "subcases", "paper"]
 
 
 def visit(page=None, **parameters):
     app = AppTest.from_file(ROOT / "app.py", default_timeout=120)
     if page:
-        app.switch_page(FILES[page])
+        app.switch_page(frame.PAGES[page])
     app.query_params.update({name: str(value) for name, value in parameters.items()})
     app.run()
     assert not app.exception
@@ -130,6 +133,63 @@ def test_with_no_model_the_top_heads_show_recorded_results(study, tiny_model, tm
     assert "Recorded earlier on toy, not live" in words(app)
 
 
+@pytest.mark.parametrize("view", ERASURE_VIEWS)
+def test_erasure_needs_no_corpus(no_blimp, view):
+    app = visit("Erasure", view=view)
+    assert charts(app) or {"flipped": "needs the MNLI corpus", "paper": "Holds"}[view] in words(app)
+
+
+def test_erasers_on_smaller_samples_are_compared_on_the_same_pairs(no_blimp):
+    app = visit("Erasure", erasers="inlp,rlace")
+    assert "passives: 400 pairs" in app.get("plotly_chart")[0].proto.spec
+
+
+@pytest.mark.parametrize("step", ["head", "shapley", "sampling", "predict", "clusters", "nullspace", "controls"])
+def test_each_step_of_learn_has_a_figure_or_table_an_answer_and_a_link(no_blimp, step):
+    app = visit("Learn", step=step, reveal=1, paradigm="wh_island")
+    assert charts(app) or "all 16 coalitions" in words(app)
+    assert "Show the answer" in words(app) or "you said 90%" in words(app)
+    assert len(app.get("page_link")) > len(frame.PAGES)
+    assert "hs-notice" not in words(app)
+
+
+@pytest.mark.parametrize("family", ["distilbert", "llama"])
+def test_every_page_works_for_own_pairs_and_any_shape_of_model(family, home, tmp_path):
+    model = tiny.save_model(tmp_path / "model", family, layers=3, heads=6)
+    file = tiny.own_pairs(tmp_path / "<b>.csv", pairs=4)
+    core.attribute("mine", model=model, suite=file, method=core.Fast(least=40, most=40, flips=20), progress=False)
+    views = [("Heads", {"more": more}) for more in ("examples", "accuracy", "method")]
+    views += [("Clusters", {"view": view}) for view in [*CLUSTER_VIEWS, "place"]]
+    views += [("Pruning", {"view": view, "off": "2.5"}) for view in ("sentences", "others", "pair", "curve")]
+    for page, state in [*views, ("Pruning", {"view": "pair", "detail": "attention"}), ("Studies", {})]:
+        shown = words(visit(page, study="mine", **state))
+        assert "too few to say anything" in shown
+        assert "<b>.csv" not in shown
+        assert page == "Clusters" or "hs-notice" not in shown
+
+
+def test_a_missing_part_is_offered(own_study, study):
+    assert "Compute cross-pruning" in [button.label for button in visit("Clusters", study="mine", view="test").button]
+    assert "Retrain with another seed" in [button.label for button in visit("Heads", study="tiny").button]
+
+
+def test_pasted_pairs_are_placed(own_study):
+    app = visit("Clusters", study="mine", view="place")
+    app.segmented_control[-1].set_value("paste").run()
+    app.text_area[0].set_value("The cat runs.\nThe cat run.").run()
+    assert "which sentence of each pair" in words(app)
+    app.radio[0].set_value("good-first").run()
+    next(button for button in app.button if button.label == "Place my pairs").click().run()
+    assert not app.exception
+    assert "Cannot tell: there are fewer than 10 pairs" in words(app)
+    assert charts(app) == 1
+
+
+def test_a_spreadsheet_keeps_formulas_as_text():
+    saved = spreadsheet(pd.DataFrame({"=name": ["=1+1", "+so"], "n": [-1, 2]}))
+    assert saved == "\ufeff'=name,n\n'=1+1,-1\n'+so,2\n"
+
+
 def test_markup_in_a_sentence_stays_text():
     marked = text.pair("<b>a</b> *cat* sleeps", "<b>a</b> *cat* sleep")
     assert "&lt;b&gt;a&lt;/b&gt; *cat* <mark>sleeps</mark>" in marked
@@ -139,10 +199,13 @@ def test_markup_in_a_sentence_stays_text():
 def test_browsing_imports_no_model_library(no_blimp):
     script = """
 import sys
-from tests.test_pages import CLUSTER_VIEWS, charts, visit
+from tests.test_pages import CLUSTER_VIEWS, ERASURE_VIEWS, charts, visit
 assert charts(visit()) and charts(visit("Heads"))
 for view in [*CLUSTER_VIEWS, "paper"]:
     visit("Clusters", view=view)
+for view in ERASURE_VIEWS:
+    visit("Erasure", view=view)
+assert charts(visit("Studies")) and charts(visit("Learn", step="nullspace"))
 print(sorted({"torch", "transformers", "umap", "numba", "core"} & set(sys.modules)))
 """
     assert subprocess.check_output([sys.executable, "-c", script], cwd=ROOT, text=True) == "[]\n"

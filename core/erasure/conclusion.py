@@ -51,6 +51,11 @@ def in_words(table: pd.DataFrame) -> str:
         words.append("With neither LEACE nor the mean kept as a control, the loss cannot be put down to the concept.")
     elif min(removers) < 0.5:
         words.append("So most of the loss is a side effect of the eraser, and does not show that the concept is used.")
+        if "inlp-centred" in by and is_hurt(by["inlp-centred"]) and kept["inlp-centred"] > 2 * kept.get("random", 1):
+            words.append(
+                "The best sign that it is used is what the mean does not explain, around layer "
+                f"{worst(by['inlp-centred'])['layer']}."
+            )
     else:
         words.append("The loss survives the controls, which suggests that the model uses the concept.")
     return " ".join(words)

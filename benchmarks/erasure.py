@@ -1,0 +1,121 @@
+"""Erasure against the plain ways: a sweep over layers, fitting INLP, a typed pair, and memory."""
+
+from itertools import islice
+from typing import Any
+
+import numpy as np
+import torch
+import transformers
+from sklearn.linear_model import LogisticRegression
+
+from headscope import core
+from headscope.core.data import nli
+from headscope.core.erasure import probes
+from headscope.core.erasure.erasers import Eraser
+from headscope.core.models.hardware import Hardware
+from headscope.core.models.nli import Nli
+from headscope.core.pipelines import erasure_results
+from headscope.core.pipelines.erase import Erasing
+from headscope.core.pipelines.lab import checkpoint_of, shared_lab
+
+from .common import command_line, show, timed
+
+STUDY = core.open_study("subjecthood")
+PAIRS = 32
+LAYER = 3
+
+
+def plain_sweep(pairs: list[tuple[str, str]], edits: list[tuple[int, Eraser]]) -> tuple[float, Any]:
+    """A full fp32 pass over one padded batch for each layer, with a hook. Every pass costs the same, so
+    three are timed.
+    """
+    folder = checkpoint_of(STUDY).folder
+    model = transformers.AutoModelForSequenceClassification.from_pretrained(folder, dtype="float32")
+    batch = transformers.AutoTokenizer.from_pretrained(folder)(
+        *zip(*pairs, strict=True), padding=True, return_tensors="pt"
+    )
+    runs = []
+    for layer, eraser in edits[3::8]:
+        hook = model.base_model.encoder.layer[layer].register_forward_hook
+        with torch.inference_mode(), hook(lambda *x, edit=eraser: torch.tensor(edit(x[2].numpy()))):
+            runs.append(timed(lambda: model(**batch).logits.argmax(1).numpy()))
+    return min(seconds for seconds, _ in runs) * (len(edits) + 1), np.array([labels for _, labels in runs])
+
+
+def sweeps() -> list[dict[str, object]]:
+    edits = [(layer, erasure_results.directions(STUDY, layer).eraser("inlp")) for layer in STUDY.erasure.probed]
+    rows = []
+    for task in ("hans-passive", "mnli"):
+        pairs = [tuple(pair) for pair in nli.pairs(task)[["premise", "hypothesis"]].to_numpy()[-PAIRS:]]
+        plain, expected = plain_sweep(pairs, edits)
+        for precision in dict.fromkeys([shared_lab().hardware.precision, "fp32"]):
+            model = Nli(checkpoint_of(STUDY), Hardware(shared_lab().hardware.device, precision))
+            seconds, found = timed(lambda: model.sweep(pairs, edits))  # noqa: B023 (called at once)
+            row = {
+                "task": task,
+                "precision": precision,
+                "plain s": plain,
+                "s": seconds,
+                "times faster": plain / seconds,
+            }
+            rows.append(row | {"% same answers": 100 * (found[1:][3::8].argmax(-1) == expected).mean()})
+    return rows
+
+
+def fitting() -> list[dict[str, object]]:
+    work = Erasing(STUDY, STUDY.manifest, False)
+    nouns, sequences = work.nouns()
+    labels, held_out = np.array([(noun.label, noun.held_out) for noun in nouns]).T
+    data, count = (
+        probes.Data(work.model.activations(sequences, [LAYER])[0], labels, held_out),
+        STUDY.erasure.classifiers,
+    )
+
+    def ours() -> list[float]:
+        return [data.accuracy(probe) for probe in islice(probes.nullspace_probes(*data.training), count)]
+
+    def plain(strength: float) -> list[float]:
+        left, accuracies, projection = data, [], np.eye(data.x.shape[1], dtype=np.float32)
+        for _ in range(count):
+            probe = LogisticRegression(C=1 / strength, max_iter=1000).fit(*left.training)
+            accuracies.append(left.accuracy(probe.predict))
+            direction = probe.coef_[0] / np.linalg.norm(probe.coef_)
+            projection -= np.outer(direction, direction)
+            left = data.through(lambda x: x @ projection)  # noqa: B023 (called at once)
+        return accuracies
+
+    same = probes.PENALTY * float(data.training[0].var(0).mean())
+    runs = {"Headscope": timed(ours), "scikit-learn, same penalty": timed(lambda: plain(same))}
+    runs["scikit-learn, its default penalty"] = timed(lambda: plain(1))
+    return [
+        {
+            "way": way,
+            "s": seconds,
+            "times slower": seconds / runs["Headscope"][0],
+            "first": scores[0],
+            "last": scores[-1],
+        }
+        for way, (seconds, scores) in runs.items()
+    ]
+
+
+def typed() -> list[dict[str, object]]:
+    pair = "The baker was thanked by the pilots.", "The pilots thanked the baker."
+    shared_lab().nli(STUDY)
+    calls = {
+        "A pair under 7 erasers at layer 0": lambda: core.entail(STUDY, *pair, layers=[0]),
+        "The same at layer 12": lambda: core.entail(STUDY, *pair, layers=[12]),
+        "4 erasers at every layer": lambda: core.entail(
+            STUDY, *pair, erasers=["inlp", "inlp-centred", "random", "leace"]
+        ),
+        "A sentence's words at every layer": lambda: core.probe(STUDY, pair[0]),
+    }
+    return [{"what": what, "s": timed(call)[0]} for what, call in calls.items()]
+
+
+if __name__ == "__main__":
+    flags = ["erase", "timed", "--layers", "1", "--eraser", "inlp", "--task", "mnli", "--limit"]
+    show("headscope erase, one layer", [{"pairs": n} | command_line(*flags, str(n)) for n in (50, 500)])
+    show("A typed pair, with the model loaded", typed())
+    show(f"INLP at every layer, on {PAIRS} pairs", sweeps())
+    show(f"Fitting INLP at layer {LAYER}", fitting())

@@ -1,0 +1,216 @@
+"""Sharing a server, making a study in the browser, and what every page owes its reader."""
+
+import io
+import re
+import socket
+import subprocess
+import time
+
+import openpyxl
+import pandas as pd
+import pytest
+from axe_playwright_python.sync_playwright import Axe
+from playwright.sync_api import expect
+
+from benchmarks import browser as driver
+from headscope import core
+from headscope.core import classroom
+from headscope.core.analysis import coalitions
+from headscope.core.pipelines import lesson
+
+from . import tiny
+from .browsing import cell, environment
+from .conftest import ROOT
+
+TOKEN = "a-token-for-tests"
+DEEP_LINKS = [
+    "",
+    "Heads?paradigm=binding&more=method",
+    "Clusters?view=inspect&k=7",
+    "Clusters?view=place",
+    "Pruning?off=8.8&view=curve",
+    "Erasure?view=losses&erasers=inlp,alterrep",
+    "Erasure?view=flipped&layer=10",
+    "Studies?study=subjecthood",
+    "Studies?view=heads",
+    "Learn?step=shapley&member=9.4",
+    "Learn?step=glossary",
+]
+OURS = "[class^='hs-'], [data-testid='stBidiComponentIsolated']"
+
+
+def settled(page):
+    expect(page.locator(".hs-brand")).to_be_visible()
+    expect(page.locator("[data-test-script-state=notRunning]")).to_be_attached()
+    return page
+
+
+@pytest.mark.parametrize(
+    ("peer", "headers", "outside"),
+    [
+        (None, {"Host": "localhost:8501", "Origin": "http://localhost:8501"}, False),
+        (None, {"Host": "[::1]:8501", "Origin": "http://127.0.0.1:8501"}, False),
+        ("192.0.2.7", {"Host": "localhost"}, True),
+        (None, {"Host": "localhost", "X-Forwarded-For": "127.0.0.1"}, True),
+        (None, {"Host": "localhost", "Origin": "https://class.example"}, True),
+        (None, {"Host": "localhost.example"}, True),
+        (None, {"Host": "[broken"}, True),
+    ],
+)
+def test_any_sign_of_another_machine_makes_a_visitor(peer, headers, outside):
+    assert classroom.came_from_outside(peer, headers) == outside
+
+
+@pytest.mark.parametrize("scheme", ["light", "dark"])
+def test_every_page_opens_from_a_deep_link_and_is_accessible(tabs, offline, scheme):
+    for link in DEEP_LINKS:
+        page = tabs("about:blank")
+        page.emulate_media(color_scheme=scheme)
+        page.goto(f"{offline}/{link}")
+        assert not settled(page).get_by_test_id("stToast").count(), link
+        found = Axe().run(page, OURS).response["violations"]
+        serious = [
+            (each["id"], each["nodes"][0]["html"]) for each in found if each["impact"] in ("serious", "critical")
+        ]
+        assert not serious, link
+        assert not page.get_by_test_id("stException").count(), link
+        page.close()
+
+
+def test_a_malformed_link_falls_back_with_a_note(tabs, offline):
+    for link in ("Erasure?erasers=inlp,,x&view=losses", "Learn?step=%00", "Studies?study=../bert", "Pruning?off=99.1"):
+        expect(tabs(f"{offline}/{link}").get_by_test_id("stToast")).to_contain_text("does not apply here")
+
+
+@pytest.mark.parametrize("way", ["announced", "behind a proxy"])
+def test_a_visitor_without_the_token_can_change_nothing(tabs, own_study, study, home, way):
+    core.share(study)
+    variables = environment(home, HEADSCOPE_TOKEN=TOKEN)
+    public = ["--public-url", "http://localhost"] * (way == "announced")
+    with driver.server(variables, [*driver.HEADSCOPE, "serve", "--no-browser", *public, "--port"]) as address:
+        page = tabs("about:blank")
+        page.set_extra_http_headers({} if public else {"X-Forwarded-For": "192.0.2.7"})
+        for link in (
+            "Heads?study=mine",
+            "Clusters?view=compare&other=mine",
+            "Clusters?view=place",
+            "Studies?view=heads",
+        ):
+            page.goto(f"{address}/{link}")
+            shown = settled(page).locator("body").inner_text()
+            assert not re.search(r"\bmine\b|my wh_island", shown)
+            assert not page.locator("input[type=file], textarea").count()
+        assert "tiny" in shown
+        page.goto(f"{address}/Studies?study=tiny")
+        assert not settled(page).get_by_role("button", name=re.compile("Delete|Rename|Export|Hide|Retrain")).count()
+        page.goto(f"{address}/Pruning?view=others&off=8.8&suite=starter")
+        expect(page.get_by_role("button", name="Score 13 other paradigms")).to_be_visible()
+
+        page.goto(f"{address}/Studies?study=mine")
+        page.get_by_text("I am the owner").click()
+        for token, answer in (("wrong", "That is not the token."), (TOKEN, "New erasure study")):
+            page.get_by_label("The token that was printed").fill(token)
+            page.get_by_role("button", name="Sign in").click()
+            expect(page.get_by_text(answer)).to_be_visible()
+        page.wait_for_function("document.cookie.includes('headscope_token')")
+        page.goto(f"{address}/Studies?study=mine")
+        page.get_by_role("button", name="Delete").click()
+        page.get_by_role("button", name="Yes, delete it").click()
+        expect(page.get_by_role("cell", name="mine")).to_have_count(0)
+    assert not own_study.exists
+
+
+def test_the_address_and_the_token_are_printed(home):
+    command = [*driver.HEADSCOPE, "serve", "--no-browser", "--public-url", "https://class.example"]
+    command += ["--port", str(tiny.free_port())]
+    with subprocess.Popen(
+        command, env=environment(home, HEADSCOPE_TOKEN=TOKEN), stderr=subprocess.PIPE, text=True
+    ) as server:
+        printed = "".join(server.stderr.readline() for _ in range(4))
+        server.kill()
+    assert "Give out this address: https://class.example" in printed
+    assert TOKEN in printed
+
+
+def test_from_a_spreadsheet_to_a_heatmap_and_a_live_prune(tabs, tiny_gpt2, home, tmp_path):
+    book = openpyxl.Workbook()
+    for row in [
+        ["Week 3"],
+        ["Fine", "Odd"],
+        *core.pairs("starter", ["passive_1"])[["good", "bad"]].to_numpy().tolist(),
+    ]:
+        book.active.append(row)
+    book.save(file := tmp_path / "Passives.xlsx")
+    with driver.server(environment(home)) as address:
+        page = tabs(f"{address}/Studies?view=heads")
+        page.locator("input[type=file]").set_input_files(file)
+        expect(page.get_by_text("It is not clear which columns")).to_be_visible()
+        for label, option in (
+            ("Grammatical sentences", "Fine"),
+            ("Ungrammatical sentences", "Odd"),
+            ("The first row is", "a header"),
+        ):
+            settled(page).get_by_role("combobox", name=re.compile(f"(^|. ){label}")).click()
+            page.get_by_role("option", name=option).click()
+        expect(page.get_by_text("Understood: 14 pairs in 1 paradigm.")).to_be_visible()
+        page.get_by_role("combobox", name="Model that knows").fill(str(tiny_gpt2))
+        page.get_by_role("option", name=tiny_gpt2.name).click()
+        expect(page.locator(".hs-finding", has_text=f"{tiny_gpt2.name} reads from left")).to_contain_text(
+            "expect the first"
+        )
+        page.get_by_label("Name of the study").fill("week3")
+        page.keyboard.press("Enter")
+        settled(page).get_by_role("button", name="Start").click()
+        expect(page.get_by_text(re.compile("week3: (waiting|running)"))).to_be_visible()
+    # The job outlives that server.
+    with driver.server(environment(home)) as address:
+        page = tabs(f"{address}/Studies?study=week3")
+        page.reload()
+        expect(page.get_by_role("row", name=re.compile("week3.*complete"))).to_be_visible()
+        page.goto(f"{address}/Studies?study=week3")
+        page.get_by_role("link", name="Open in Heads").last.click()
+        expect(page.locator(".st-key-figure-map .gtitle")).to_have_text("Passives")
+        page.get_by_role("link", name="Pruning", exact=True).click()
+        cell(page, "1.2").click()
+        expect(page.get_by_text("Live, on Passives.xlsx: 1 head off")).to_be_visible()
+        expect(page.locator(".hs-tiles")).to_contain_text(f"{core.prune('week3', heads='1.2')['margin_after'][0]:.2f}")
+
+
+def test_the_lessons_shapley_values_add_up_and_match_the_definition():
+    worth = {frozenset(on): each for on, each in [((), 0.5), (["0.1"], 0.8), (["0.10"], 0.6), (["0.1", "0.10"], 1.0)]}
+    assert [coalitions.value(worth, name) for name in coalitions.team(worth)] == pytest.approx([0.35, 0.15])
+    for paradigm in lesson.PARADIGMS:
+        real = lesson.coalitions(paradigm)
+        team = coalitions.team(real)
+        assert sum(coalitions.value(real, name) for name in team) == pytest.approx(
+            real[frozenset(team)] - real[frozenset()]
+        )
+
+
+def test_after_prepare_the_demos_links_need_no_network(tabs, real_bert, home, cli):
+    def statuses(*flags):
+        return pd.read_csv(io.StringIO(cli("prepare", "--study", "bert", *flags)[1])).set_index("kind")["status"]
+
+    assert statuses("--check").to_dict() == {"model": "ready", "corpus": "ready", "answers": "missing"}
+    assert set(statuses()) == {"ready"}
+    links = re.findall(r"http://localhost:8501/(Pruning[^)]*)", (ROOT / "docs/teaching.md").read_text(encoding="utf-8"))
+    # Whatever asked for the network would connect here.
+    with socket.create_server(("127.0.0.1", 0)) as trap:
+        hub = f"http://127.0.0.1:{trap.getsockname()[1]}"
+        with driver.server(environment(home, HF_ENDPOINT=hub, HEADSCOPE_MIRROR=hub)) as address:
+            for link in links:
+                expect(tabs(f"{address}/{link}").get_by_text("Live, on BLiMP")).to_be_visible()
+            time.sleep(1)
+        trap.setblocking(False)
+        with pytest.raises(BlockingIOError):
+            trap.accept()
+    assert len(links) >= 4
+
+
+def test_with_no_network_prepare_lists_what_is_missing_with_sizes(no_blimp, tmp_path):
+    variables = environment(tmp_path, HF_HOME=str(tmp_path), HF_ENDPOINT=tiny.closed_address())
+    done = subprocess.run(
+        [*driver.HEADSCOPE, "prepare", "--study", "roberta"], env=variables, capture_output=True, text=True
+    )
+    assert done.stdout.splitlines()[1:] == ["model,FacebookAI/roberta-base,499,missing", "corpus,blimp,29,missing"]
+    assert (done.returncode, "Traceback" in done.stderr) == (1, False)
