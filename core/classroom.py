@@ -7,9 +7,13 @@ import socket
 from collections.abc import Mapping
 from contextlib import suppress
 from functools import cache
+from threading import Event
 from urllib.parse import urlsplit
 
 _PROXY_HEADERS = ("forwarded", "x-forwarded-", "x-real-ip", "via", "cf-connecting-ip", "true-client-ip", "tailscale-")
+
+reached = Event()
+"""Set for good once others can reach this server, since their next request may hide where it is from."""
 
 
 def is_local(host: str | None) -> bool:

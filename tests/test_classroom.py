@@ -153,8 +153,10 @@ def test_from_a_spreadsheet_to_a_heatmap_and_a_live_prune(tabs, tiny_gpt2, home,
             settled(page).get_by_role("combobox", name=re.compile(f"(^|. ){label}")).click()
             page.get_by_role("option", name=option).click()
         expect(page.get_by_text("Understood: 14 pairs in 1 paradigm.")).to_be_visible()
-        page.get_by_role("combobox", name="Model that knows").fill(str(tiny_gpt2))
-        page.get_by_role("option", name=tiny_gpt2.name).click()
+        page.get_by_role("combobox", name="it must know the language").click()
+        page.get_by_role("option", name="Another model").click()
+        page.get_by_label("Its name on Hugging Face").fill(str(tiny_gpt2))
+        page.keyboard.press("Enter")
         expect(page.locator(".hs-finding", has_text=f"{tiny_gpt2.name} reads from left")).to_contain_text(
             "expect the first"
         )

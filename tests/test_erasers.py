@@ -213,7 +213,7 @@ def answers(**lost):
 @pytest.mark.parametrize(
     ("lost", "words"),
     [
-        ({"inlp": 2, "leace": 0}, "no eraser clearly"),
+        ({"inlp": 2, "leace": 0}, "no layer clearly loses 2 points or more under inlp or leace"),
         ({"inlp": 100, "leace": 5, "random": 1}, "side effect"),
         ({"inlp": 100, "leace": 90, "random": 1}, "suggests that the model uses"),
         ({"inlp": 100, "leace": 90, "random": 80}, "Random directions do much the same"),

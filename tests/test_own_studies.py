@@ -3,6 +3,7 @@
 import io
 import os
 import re
+import shutil
 import subprocess
 import sys
 import time
@@ -18,6 +19,7 @@ from headscope.core.analysis.maps import Maps
 from headscope.core.heads import Grid
 from headscope.core.models.hardware import Hardware
 from headscope.core.pipelines import forecast, jobs, results
+from headscope.core.pipelines.lab import checkpoint_of
 from headscope.core.store import files, library
 
 from . import tiny
@@ -140,11 +142,25 @@ def test_a_full_disk_harms_no_study_and_the_run_resumes(own_study, monkeypatch):
     assert len(core.export(core.cross_prune(own_study, progress=False), "cross-pruning")) == 9
 
 
-def test_a_retrained_study_is_a_sibling(study):
+def test_a_retrained_study_is_a_sibling_but_for_a_class_only_if_shared(study, monkeypatch):
     sibling = core.retrain(study, progress=False)
     assert (sibling.name, results.sibling(study)) == ("tiny-seed1", sibling)
     core.share(study)
+    assert results.sibling(study) == sibling
+    monkeypatch.setattr("headscope.core.classroom.reached.is_set", lambda: True)
     assert results.sibling(study) is None
+
+
+def test_corrected_columns_reach_a_finished_study(own_study, tiny_gpt2, tmp_path):
+    pd.read_csv(file := tiny.own_pairs(tmp_path / "mine.csv")).assign(speaker="Z").to_csv(file, index=False)
+    core.attribute("mine", model=tiny_gpt2, suite=file, method=tiny.FAST)
+    assert set(core.export(own_study, "items")["speaker"]) == {"Z"}
+
+
+def test_an_imported_study_can_be_told_where_its_model_is(own_study, tiny_gpt2, tmp_path):
+    moved = shutil.copytree(tiny_gpt2, tmp_path / "moved")
+    copy = core.import_study(core.export_study(own_study, tmp_path / "copy.zip"), model=moved)
+    assert checkpoint_of(copy).folder == moved
 
 
 def test_a_paradigm_is_placed_on_its_own_map(own_study, tmp_path, cli):

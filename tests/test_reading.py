@@ -5,6 +5,7 @@ import json
 import zipfile
 
 import openpyxl
+import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -83,6 +84,9 @@ SAME = {
     "handout.txt": "".join(f"({n}) a.\t{good}\n    b. * {bad}\n\n" for n, (good, bad) in enumerate(PAIRS, 1)),
     "bad-first.txt": "Some examples\n"
     + "".join(f"{n}a. *{bad}\n{n}b. {good}\n" for n, (good, bad) in enumerate(PAIRS, 1)),
+    "by-column.json": pd.DataFrame(RECORDS).to_json(),
+    "numbered.tsv": joined("\t", [["good", "bad"], *([f"(1a) ✓{good}", f"(1b) ?*{bad}"] for good, bad in PAIRS)]),
+    "stacked.tsv": joined("\t", [["good", "bad"], PAIRS[0], ["Bad", "Good"], *(pair[::-1] for pair in PAIRS[1:])]),
     "column.xlsx": excel(One=[[line] for good, bad in PAIRS for line in (good, f"*{bad}")]),
 }
 
@@ -135,6 +139,52 @@ def test_faulty_rows_are_reported_by_number():
     assert all(any(f"row {row} " in note and fault in note for note in notes) for row, fault in faults.items())
 
 
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        (
+            "He left.|*Him left.|*His left.||Dogs bark.|*Dogs barks.",
+            "He left.>Him left.|He left.>His left.|Dogs bark.>Dogs barks.",
+        ),
+        ("(1) a. Ali geldi.|Ali come-PST|'Ali came'|b. *Ali geldim.|Ali come-PST-1", "Ali geldi.>Ali geldim."),
+        ("Agreement|*Owls hoots.|Owls hoot.|*Hens lays.|Hens lay.|*Zzz", "Owls hoot.>Owls hoots.|Hens lay.>Hens lays."),
+        ("1. Owls hoot.|2. *Owls hoots.|3. Hens lay.|4. *Hens lays.", "Owls hoot.>Owls hoots.|Hens lay.>Hens lays."),
+        ("Owls hoot.|??Owls hootz.|*Owls hoots.", "Owls hoot.>Owls hoots."),
+        ("1. Mai ist frei.|*1. Mai sind frei.", "1. Mai ist frei.>1. Mai sind frei."),
+        ("Yes, he runs.|*Yes, he run.", "Yes, he runs.>Yes, he run."),
+    ],
+)
+@pytest.mark.parametrize("name", ["a.txt", "a.csv"])
+def test_starred_lines_find_their_own_partners(text, expected, name):
+    assert "|".join(map(">".join, pairs(text.replace("|", "\n"), name))) == expected
+
+
+def test_paradigms_of_one_name_are_not_merged():
+    files = dict.fromkeys(["en/agr.csv", "de/agr.csv"], b"good,bad\na,b")
+    files["more.csv"] = b"phenomenon,paradigm,good,bad\nP,simple,a,b\nQ,simple,c,d"
+    assert Reader().files(files)["paradigm"].tolist() == ["en/agr.csv", "de/agr.csv", "P: simple", "Q: simple"]
+
+
+def test_an_answer_about_one_file_does_not_turn_another_round():
+    reader = Reader(answers={("x", "y"): Hints("1", "2", header=True)})
+    table = reader.files({"a.csv": b"x,y\nfine,odd", "b.csv": b"bad,good\nodd,fine"})
+    assert table["good"].tolist() == ["fine", "fine"]
+    with pytest.raises(core.HeadscopeError, match="says the opposite"):
+        read("bad,good\nodd,fine", good="1", bad="2")
+
+
+@pytest.mark.parametrize(
+    ("content", "note"),
+    [
+        ("A dog runs.,A dog run.\nOwls hoot.,*Owls hoots.", "row 1 is left out"),
+        ("good,bad,notes\nYes, he runs.,Yes he run.,\na,b,", "row 2 is left out"),
+        ('good,bad\n"Go,x\nStop",y', "line break"),
+    ],
+)
+def test_no_row_is_dropped_or_split_without_a_note(content, note):
+    assert note in read(content)[1][0]
+
+
 def test_a_line_with_no_partner_is_reported():
     table, notes = read("Week 3\nThe hen lays.\n*The hen lay.\nthe hen lay-PL\nOwls hoot.\n*Owls hoots.\n", "a.txt")
     assert table["good"].tolist() == ["The hen lays.", "Owls hoot."]
@@ -150,6 +200,8 @@ def test_a_line_with_no_partner_is_reported():
         ("First,Second\nx,y\n", "a.csv", "--good NAME", {"good": "second", "bad": "First"}),
         ("A,A\nx,y\n", "a.csv", "--good", {"good": "2", "bad": "1", "header": True}),
         ("good,correct,bad\nz,y,x\n", "a.csv", "--good", {"good": "correct", "bad": "bad"}),
+        ('[{"s1": "x", "s2": "y"}]', "a.json", "--order", {"order": "bad-first"}),
+        ("s1,s2,correct,wrong\nx,y,12,3", "a.csv", "--good", {"good": "s2", "bad": "s1"}),
         ('[["x", "y"]]', "a.json", "--order", {"order": "bad-first"}),
     ],
 )

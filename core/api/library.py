@@ -5,6 +5,7 @@ from __future__ import annotations
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from .. import paths
 from ..errors import HeadscopeError, unknown
 from ..store import archive, library
 from ..store.files import write_atomically
@@ -61,7 +62,7 @@ def export(study: str | Study, table: str, *, k: int | None = None, scaling: str
 
 def _save(file: str | Path, content: bytes, suffixes: tuple[str, ...]) -> Path:
     """The ending keeps a slip of the hand from replacing a suite or another file of the user's."""
-    path = Path(file).expanduser()
+    path = paths.typed(file)
     if path.suffix.lower() not in suffixes:
         raise HeadscopeError(f"The file's name must end in {suffixes[0]}, and {path.name!r} does not.")
     write_atomically(path, content)
@@ -80,12 +81,12 @@ def export_study(study: str | Study, file: str | Path) -> Path:
     return _save(file, archive.pack(open_study(study)), (".zip",))
 
 
-def import_study(file: str | Path, name: str | None = None) -> Study:
-    """Add a study from such a file, by default under the file's name."""
-    path = Path(file).expanduser()
+def import_study(file: str | Path, name: str | None = None, model: str | Path | None = None) -> Study:
+    """Add a study from such a file, by default under the file's name. `model` is a folder that has its weights."""
+    path = paths.typed(file)
     if not path.is_file() or path.stat().st_size > archive.LARGEST_BYTES:
         raise HeadscopeError(f"{file} is not a file of at most {archive.LARGEST_BYTES >> 20} MB.")
-    return library.add(path.read_bytes(), name or path.stem)
+    return library.add(path.read_bytes(), name or path.stem, str(paths.typed(model).resolve()) if model else None)
 
 
 def rename(study: str | Study, name: str) -> Study:

@@ -184,6 +184,7 @@ def _library(add: Add) -> None:
     sub = add("import-study", writing(lambda **given: library.import_study(**given).folder), "add a study from a file")
     sub.add_argument("file", metavar="FILE.zip")
     sub.add_argument("--name", help="default: the file's")
+    sub.add_argument("--model", metavar="FOLDER", help="where its model is, if it was made from a folder elsewhere")
     sub = _about_study(
         add, "rename", writing(lambda **given: library.rename(**given).folder), "rename a study of yours"
     )

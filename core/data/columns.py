@@ -3,18 +3,22 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import lru_cache
+from itertools import pairwise
 
 from ..errors import HeadscopeError, unknown
 from .handout import starred
 from .tables import Rows
 
 ORDERS = ("good-first", "bad-first")
+NO_COLUMN = "none"
 HEADER_REACH = 50
 """Rows to look through for the header."""
 _SIDES = (
     r"good|gram+(atical)?|acceptable|correct|wellformed|right",
     r"bad|ungram+(atical)?|unacceptable|incorrect|illformed|wrong",
 )
+_PATTERNS = [re.compile(rf"(sent(ences?)?)?({side})(sent(ences?)?|examples?)?") for side in _SIDES]
 _PUBLISHED = [("sourcesentence", "targetsentence"), ("sen", "wrongsen")]
 """RuBLiMP's names and MultiBLiMP's, which say nothing by themselves."""
 _PARADIGM = ("paradigm", "uid", "pid", "construction")
@@ -46,6 +50,8 @@ class AmbiguousError(HeadscopeError):
     def __init__(self, question: str, cure: str, sample: Sequence[Sequence[str]], columns: Sequence[str] = ()) -> None:
         super().__init__(f"{question} {cure}")
         self.question, self.sample, self.columns = question, sample, columns
+        self.topic = tuple(columns)
+        """One answer serves every file that begins with the same row."""
 
 
 def ask_order(file: str, sample: Sequence[Sequence[str]]) -> AmbiguousError:
@@ -63,6 +69,7 @@ class Columns:
     names: list[str]
     good: int
     bad: int
+    headed: bool = False
 
 
 def _key(name: str) -> str:
@@ -80,8 +87,7 @@ def _candidates(names: Sequence[str], hints: Hints) -> list[list[int]]:
         places = [find(names, name) for name in pair if not name.isdecimal()]
         if places and None not in places:
             return [[place] for place in places if place is not None]
-    patterns = [rf"(sent(ences?)?)?({side})(sent(ences?)?|examples?)?" for side in _SIDES]
-    found = [[place for place, key in enumerate(keys) if re.fullmatch(pattern, key)] for pattern in patterns]
+    found = [[place for place, key in enumerate(keys) if pattern.fullmatch(key)] for pattern in _PATTERNS]
     # `good_sentence` is surer than a column called `correct`.
     return [[place for place in side if "sent" in keys[place]] or side for side in found]
 
@@ -90,33 +96,62 @@ def header_row(rows: Rows, hints: Hints) -> int | None:
     return next((at for at, (_, cells) in enumerate(rows[:HEADER_REACH]) if all(_candidates(cells, hints))), None)
 
 
+def sections(rows: Rows, hints: Hints) -> list[Rows]:
+    """A sheet may hold several tables, each under its own header."""
+    heads = [
+        at for at, (_, cells) in enumerate(rows) if _may_be_header(cells, hints) and all(_candidates(cells, hints))
+    ]
+    return [rows[start:stop] for start, stop in pairwise([0, *heads[1:], len(rows)])]
+
+
+def _may_be_header(cells: Sequence[str], hints: Hints) -> bool:
+    """A quick test, as it meets every row."""
+    return any(len(cell) < 30 and _is_name(cell, hints.bad) for cell in cells)
+
+
+@lru_cache(maxsize=4096)
+def _is_name(cell: str, given: str | None) -> bool:
+    key = _key(cell)
+    return bool(_PATTERNS[1].fullmatch(key)) or key in (_key(given or "bad"), *(bad for _, bad in _PUBLISHED))
+
+
 def identify(rows: Rows, hints: Hints, file: str) -> Columns:
     if (at := header_row(rows, hints)) is not None:
         names = rows[at][1]
-        good, bad = _candidates(names, hints)
+        own = _candidates(names, hints)
+        good, bad = own
         if hints.good and hints.bad:
             good, bad = ([_named(names, wanted, file)] for wanted in (hints.good, hints.bad))
-        if len(good) == len(bad) == 1:
-            return Columns(at + 1, names, good[0], bad[0])
+            if [bad, good] == own and not hints.header:
+                raise HeadscopeError(
+                    f"The header of {file} says the opposite of --good and --bad. Add --header to insist."
+                )
+        # Columns called `correct` and `wrong` may hold counts.
+        worded = any(char.isalpha() for _, cells in rows[at + 1 : at + 50] for char in "".join(cells[good[0] :][:1]))
+        if len(good) == len(bad) == 1 and (worded or hints.good or at + 1 == len(rows)):
+            return Columns(at + 1, names, good[0], bad[0], headed=True)
         raise _ask_columns(rows[at:], file)
     width = max(len(cells) for _, cells in rows)
     names = [f"column {place + 1}" for place in range(width)]
     start = next((at for at, (_, cells) in enumerate(rows) if sum(map(bool, cells)) > 1), 0)
-    if hints.header:
+    # JSON's keys are row 0.
+    if headed := hints.header or rows[0][0] == 0:
         start, names = start + 1, [*rows[start][1], *names[len(rows[start][1]) :]]
     if hints.good and hints.bad:
-        known = names if hints.header or (hints.good + hints.bad).isdecimal() else rows[start][1]
-        return Columns(start, names, _named(known, hints.good, file), _named(known, hints.bad, file))
+        known = names if headed or (hints.good + hints.bad).isdecimal() else rows[start][1]
+        return Columns(start, names, _named(known, hints.good, file), _named(known, hints.bad, file), headed)
     filled = [place for place in range(width) if any("".join(cells[place : place + 1]) for _, cells in rows[start:])]
     if len(filled) != 2:
-        raise _ask_columns(rows[start:], file)
+        raise _ask_columns(rows[start - headed :], file)
     stars = [any(starred("".join(cells[place : place + 1])) for _, cells in rows[start:]) for place in filled]
     if any(stars):
         # A first row with no star is a header, and later rows are turned round by their own stars.
-        return Columns(start + (not any(map(starred, rows[start][1]))), names, *filled[:: 1 if stars[1] else -1])
+        good, bad = filled[:: 1 if stars[1] else -1]
+        return Columns(start + (not any(map(starred, rows[start][1]))), names, good, bad, headed)
     if hints.order is None:
-        raise _ask_columns(rows[start:], file)
-    return Columns(start, names, *filled[:: 1 if hints.order == "good-first" else -1])
+        raise _ask_columns(rows[start - headed :], file)
+    good, bad = filled[:: 1 if hints.order == "good-first" else -1]
+    return Columns(start, names, good, bad, headed)
 
 
 def _named(names: Sequence[str], wanted: str, file: str) -> int:
@@ -143,8 +178,8 @@ def labels(columns: Columns, hints: Hints, file: str) -> tuple[int | None, int |
     """The columns that name each row's paradigm and phenomenon, if there are any."""
 
     def place(given: str | None, usual: Sequence[str]) -> int | None:
-        if given:
-            return _named(columns.names, given, file)
+        if given is not None:
+            return None if given == NO_COLUMN else _named(columns.names, given, file)
         return next((found for name in usual if (found := find(columns.names, name)) is not None), None)
 
     return place(hints.paradigm_column, _PARADIGM), place(hints.phenomenon_column, _PHENOMENON)

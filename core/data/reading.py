@@ -1,16 +1,18 @@
 """The user's own suite, from files, a folder or pasted text. Whatever is left out or doubtful is noted by row."""
 
+import re
 import unicodedata
+from collections import Counter
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path, PurePath
 
 import pandas as pd
 
 from ..errors import HeadscopeError
 from . import catalogue, columns, handout, tables
-from .columns import Hints
-from .handout import starred, unstarred
+from .columns import AmbiguousError, Hints
+from .handout import marks, starred, unmarked, unnumbered
 from .tables import Sheet
 from .task import LONGEST_SENTENCE
 from .text import decode, lines_of
@@ -48,6 +50,8 @@ ZORRO = {f"{phenomenon}-{name}": phenomenon for phenomenon, names in _ZORRO.item
 @dataclass
 class Reader:
     hints: Hints = field(default_factory=Hints)
+    answers: Mapping[tuple[str, ...], Hints] = field(default_factory=dict)
+    """To the questions that were asked before, by their topic."""
     notes: list[str] = field(default_factory=list)
 
     def path(self, path: Path) -> pd.DataFrame:
@@ -63,9 +67,10 @@ class Reader:
     def files(self, files: Mapping[str, bytes | Path]) -> pd.DataFrame:
         """One row for each pair, with `OWN_COLUMNS` first."""
         _check_size(sum(len(content) for content in files.values() if isinstance(content, bytes)))
-        parts = []
+        parts, stems = [], Counter(PurePath(name).stem for name in files)
         for name, content in files.items():
-            parts += list(self._file(name, content if isinstance(content, bytes) else content.read_bytes()))
+            title = name if stems[PurePath(name).stem] > 1 else PurePath(name).stem
+            parts += list(self._file(name, title, content if isinstance(content, bytes) else content.read_bytes()))
             if sum(map(len, parts)) > MOST_PAIRS:
                 raise HeadscopeError(f"A suite may have {MOST_PAIRS:,} pairs, and this one has more. Split it.")
         if not any(map(len, parts)):
@@ -74,29 +79,51 @@ class Reader:
                 f"({', '.join(tables.SUFFIXES)}), or lines of text with the ungrammatical ones starred."
             )
         table = pd.concat(parts, ignore_index=True).fillna("")
+        for name in table["paradigm"][table.groupby("paradigm")["phenomenon"].transform("nunique") > 1].unique():
+            own = table["paradigm"] == name
+            table.loc[own, "paradigm"] = table["phenomenon"][own] + ": " + name
+            self.notes.append(f"The paradigm {name} is under several phenomena or files, and is kept apart in each.")
         if (count := table["paradigm"].nunique()) > MOST_PARADIGMS:
             raise HeadscopeError(
                 f"A suite may have {MOST_PARADIGMS:,} paradigms, and this one has {count:,}. "
                 "If the wrong column was taken for their names, give the right one with --paradigm-column."
             )
-        return table.assign(phenomenon=table.groupby("paradigm")["phenomenon"].transform("first"))
+        return table
 
-    def _file(self, file: str, content: bytes) -> Iterator[pd.DataFrame]:
-        suffix, title = tables.suffix(file), PurePath(file).stem
+    def _file(self, file: str, title: str, content: bytes) -> Iterator[pd.DataFrame]:
+        suffix = tables.suffix(file)
         if suffix in (".xls", ".ods", ".numbers", ".docx", ".pdf", ".zip", ".parquet"):
             raise HeadscopeError(f"{file} is in a format that is not read. Save it as .xlsx, .csv or .txt.")
-        if suffix in (*tables.EXCEL, *tables.JSON):
-            sheets = (tables.workbook if suffix in tables.EXCEL else tables.records)(content, file)
+        if suffix in tables.EXCEL:
+            sheets = tables.workbook(content, file)
         else:
-            sheets = [self._text_sheet(file, decode(content, file))]
+            text, encoding = decode(content, file)
+            if not encoding.lower().startswith(("utf", "ascii")):
+                self.notes.append(
+                    f"{file} is not Unicode, and was read as {encoding}. If letters look wrong, save it as UTF-8."
+                )
+            sheets = tables.records(text, file) if suffix in tables.JSON else [self._text_sheet(file, text)]
         headed = [sheet for sheet in sheets if columns.header_row(sheet.rows, self.hints) is not None]
         for sheet in sheets:
             if not sheet.rows or (headed and sheet not in headed):
                 self.notes.append(f"{sheet.name} is left out: it has no columns of good and bad sentences.")
                 continue
-            named = Sheet(sheet.name, sheet.title if len(headed or sheets) > 1 else title, sheet.rows)
-            lines = all(sum(bool(handout.unnumbered(cell)) for cell in cells) <= 1 for _, cells in sheet.rows)
-            yield self._checked(self._lines(named) if lines else self._table(named))
+            for rows in columns.sections(sheet.rows, self.hints):
+                section = Sheet(sheet.name, sheet.title if len(headed or sheets) > 1 else title, rows)
+                table = self._checked(self._sheet(section))
+                usual = {name: _phenomenon(name, title) for name in table["paradigm"].unique()}
+                yield table.assign(phenomenon=table["phenomenon"].fillna(table["paradigm"].map(usual)))
+
+    def _sheet(self, sheet: Sheet) -> pd.DataFrame:
+        lines = all(sum(bool(unnumbered(cell)) for cell in cells) <= 1 for _, cells in sheet.rows)
+        read = self._lines if lines else self._table
+        try:
+            return read(sheet, self.hints)
+        except AmbiguousError as doubt:
+            if doubt.topic not in self.answers:
+                raise
+            labels = {name: getattr(self.hints, name) for name in ("paradigm_column", "phenomenon_column")}
+            return read(sheet, replace(self.answers[doubt.topic], **labels))
 
     def _text_sheet(self, file: str, text: str) -> Sheet:
         lines = lines_of(text)
@@ -112,25 +139,27 @@ class Reader:
                 return separator
         delimited = tables.suffix(file) in tables.DELIMITED
         for separator in tables.SEPARATORS if delimited else "\t":
-            widths = [sum(bool(handout.unnumbered(cell)) for cell in cells) for _, cells in trials[separator]]
+            if separator == "," and not re.search(r",(\S| ?\*)", "\n".join(lines)):
+                continue  # These commas are punctuation.
+            widths = [sum(bool(unnumbered(cell)) for cell in cells) for _, cells in trials[separator]]
             if sum(width > 1 for width in widths) > len(widths) / 2:
                 return separator
         # A spreadsheet of one column still puts quotation marks around some cells.
         return "\t" if delimited else None
 
-    def _lines(self, sheet: Sheet) -> pd.DataFrame:
+    def _lines(self, sheet: Sheet, hints: Hints) -> pd.DataFrame:
         blocks = handout.blocks([(number, " ".join(cells)) for number, cells in sheet.rows])
         lines = [line for block in blocks for line in block]
         if any(line.starred for line in lines):
             pairs = [pair for block in blocks for pair in handout.starred_pairs(block)]
             paired = {line.number for pair in pairs for line in pair}
             self.notes += [
-                f"{sheet.name}, line {line.number} is left out: it has no partner (“{line.text[:60]}”)."
+                f"{sheet.name}, line {line.number} is left out: it has no clear partner (“{line.text[:60]}”)."
                 for line in lines
                 if line.number not in paired
             ]
         else:
-            order = self.hints.order or ("bad-first" if sheet.title in ZORRO else None)
+            order = hints.order or ("bad-first" if sheet.title in ZORRO else None)
             if order is None:
                 raise columns.ask_order(sheet.name, [[line.text] for line in lines[:4]])
             if odd := [block for block in blocks if len(block) % 2]:
@@ -140,18 +169,21 @@ class Reader:
                 )
             first, second = lines[::2], lines[1::2]
             pairs = list(zip(*((first, second) if order == "good-first" else (second, first)), strict=True))
-        rows = [
-            (name := good.heading or sheet.title, _phenomenon(name, sheet), good.text, bad.text, f"line {good.number}")
-            for good, bad in pairs
-        ]
+        rows = [(good.heading or sheet.title, None, good.text, bad.text, f"line {good.number}") for good, bad in pairs]
         table = pd.DataFrame(rows, columns=OWN_COLUMNS, dtype=str)
         return table.assign(source=f"{sheet.name}, " + table["source"])
 
-    def _table(self, sheet: Sheet) -> pd.DataFrame:
-        found = columns.identify(sheet.rows, self.hints, sheet.name)
-        width, kept = len(found.names), []
-        for number, cells in sheet.rows[found.start :]:
-            if any(cells[width:]) and tables.suffix(sheet.name) in (*tables.DELIMITED, ".txt", ""):
+    def _table(self, sheet: Sheet, hints: Hints) -> pd.DataFrame:
+        found = columns.identify(sheet.rows, hints, sheet.name)
+        for number, cells in sheet.rows[: found.start - found.headed]:
+            if sum(map(bool, cells)) > 1:
+                self.notes.append(f"{sheet.name}, row {number} is left out, as a title or header (“{cells[0][:60]}”).")
+        width, kept, rows = len(found.names), [], sheet.rows[found.start :]
+        # Some programs end every row with a separator.
+        usual = max(width, min((len(cells) for _, cells in rows), default=0))
+        delimited = tables.suffix(sheet.name) in (*tables.DELIMITED, ".txt", "")
+        for number, cells in rows:
+            if delimited and (len(cells) > usual or any(cells[width:])):
                 self.notes.append(
                     f"{sheet.name}, row {number} is left out: it has more cells than the header. "
                     "Put quotation marks around a sentence that has the separator in it."
@@ -159,15 +191,14 @@ class Reader:
             elif cells != found.names:
                 kept.append([*(cells + [""] * width)[:width], f"{sheet.name}, row {number}"])
         raw = pd.DataFrame(kept, columns=range(width + 1), dtype=str)
-        paradigm, phenomenon = columns.labels(found, self.hints, sheet.name)
+        paradigm, phenomenon = columns.labels(found, hints, sheet.name)
         table = pd.DataFrame({"good": raw[found.good], "bad": raw[found.bad], "source": raw[width]})
-        if found.names[0] == "column 1" and not self.hints.good:
+        if not found.headed and not hints.good:
             turned = table["good"].map(starred).astype(bool) & ~table["bad"].map(starred).astype(bool)
             table.loc[turned, ["good", "bad"]] = table.loc[turned, ["bad", "good"]].to_numpy()
         # With phenomena and no paradigms, each phenomenon is one.
         table["paradigm"] = self._labels(raw, phenomenon if paradigm is None else paradigm).fillna(sheet.title)
-        usual = table["paradigm"].map({name: _phenomenon(name, sheet) for name in table["paradigm"].unique()})
-        table["phenomenon"] = usual if phenomenon is None else raw[phenomenon].replace("", None).ffill().fillna(usual)
+        table["phenomenon"] = self._labels(raw, phenomenon)
         table = table[OWN_COLUMNS]
         for place, name in enumerate(found.names):
             if place not in (found.good, found.bad, paradigm, phenomenon) and (name or raw[place].ne("").any()):
@@ -182,20 +213,31 @@ class Reader:
         names = (raw[0].str[:0] if column is None else raw[column]).replace("", None)
         if 0 < (blank := names.isna().sum()) < len(names):
             first = raw.iloc[:, -1][names.isna()].iloc[0]
-            self.notes.append(f"{blank} rows name no paradigm, and take the one above (the first is {first}).")
+            self.notes.append(
+                f"{blank} rows name no paradigm or phenomenon, and take the one above (the first is {first})."
+            )
         return names.ffill()
 
     def _checked(self, table: pd.DataFrame) -> pd.DataFrame:
-        good = [_tidy(sentence) for sentence in table["good"]]
-        bad = [_tidy(unstarred(sentence)) for sentence in table["bad"]]
-        kept = []
-        for source, one, other in zip(table["source"], good, bad, strict=True):
-            if fault := _fault(one, other):
+        pairs, kept = [], []
+        for source, one, other in zip(*(table[name].tolist() for name in ("source", "good", "bad")), strict=True):
+            good, bad = _bare(_tidy(one), _tidy(other))
+            if fault := _fault(good, bad) or "the grammatical sentence is starred" * starred(one):
                 self.notes.append(f"{source} is left out: {fault}.")
-            elif one == other:
+            elif good == bad:
                 self.notes.append(f"{source} has the same sentence twice. It is kept, and counts as a wrong answer.")
+            elif "\n" in one + other:
+                self.notes.append(f"{source} has a line break in a sentence. Check that it is one pair.")
+            pairs.append((good, bad))
             kept.append(not fault)
-        return table.assign(good=good, bad=bad).loc[kept]
+        return table.assign(good=[good for good, _ in pairs], bad=[bad for _, bad in pairs]).loc[kept]
+
+
+def _bare(good: str, bad: str) -> tuple[str, str]:
+    """Without example numbers and judgements. Marks that both sentences begin with, as in a hashtag, are text."""
+    if not starred(bad) and starred(unnumbered(bad)):
+        good, bad = unnumbered(good), unnumbered(bad)
+    return (good, bad) if marks(good) == marks(bad) else (unmarked(good), unmarked(bad))
 
 
 def _tidy(sentence: str) -> str:
@@ -208,11 +250,11 @@ def _fault(good: str, bad: str) -> str:
         return f"the {'un' * bool(good)}grammatical sentence is empty"
     if max(len(good), len(bad)) > LONGEST_SENTENCE:
         return f"a sentence is longer than {LONGEST_SENTENCE:,} characters"
-    return "the grammatical sentence is starred" * starred(good)
+    return ""
 
 
-def _phenomenon(paradigm: str, sheet: Sheet) -> str:
-    return catalogue.paradigms().get(paradigm) or ZORRO.get(paradigm) or sheet.title
+def _phenomenon(paradigm: str, file: str) -> str:
+    return catalogue.paradigms().get(paradigm) or ZORRO.get(paradigm) or file
 
 
 def _is_hidden(name: str) -> bool:

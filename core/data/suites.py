@@ -9,6 +9,7 @@ from functools import cached_property, lru_cache
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from .. import paths
 from ..arrays import Ints
 from ..errors import HeadscopeError, UnavailableError, unknown
 from ..progress import note
@@ -151,7 +152,7 @@ def open_suite(suite: str | Path | Suite, hints: Hints = Hints()) -> Suite:  # n
         return _opened(suite, download.location(""))
     from .reading import Reader
 
-    path, reader = Path(suite).expanduser(), Reader(hints)
+    path, reader = paths.typed(suite), Reader(hints)
     if not suite or not path.exists():
         raise HeadscopeError(f"There is no suite called {str(suite)!r}. Name a file, a folder, {' or '.join(SUITES)}.")
     own = OwnSuite(path.resolve().name, reader.path(path))

@@ -6,12 +6,13 @@ import json
 import re
 import zipfile
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import PurePath
 from typing import Any
 
 from ..errors import HeadscopeError
-from .text import decode, lines_of
+from .text import lines_of
 
 SEPARATORS = "\t;,|"
 EXCEL, JSON, DELIMITED = (".xlsx", ".xlsm"), (".json", ".jsonl", ".ndjson"), (".csv", ".tsv")
@@ -48,10 +49,11 @@ def split(text: str, separator: str, file: str) -> Rows:
     def rows(**dialect: Any) -> Rows:
         return _filled(enumerate(csv.reader(io.StringIO(text, newline=""), delimiter=separator, **dialect), 1), file)
 
-    try:
-        return rows(strict=True, skipinitialspace=True)
-    except csv.Error:
-        return _filled(enumerate((_loosely(line, separator) for line in lines_of(text)), 1), file)
+    with suppress(csv.Error):
+        strict = rows(strict=True, skipinitialspace=True)
+        if not any("\t" in cell and "\n" in cell for _, cells in strict for cell in cells):
+            return strict
+    return _filled(enumerate((_loosely(line, separator) for line in lines_of(text)), 1), file)
 
 
 def _loosely(line: str, separator: str) -> list[str]:
@@ -79,9 +81,9 @@ def workbook(content: bytes, file: str) -> list[Sheet]:
     return [Sheet(f"{file}, sheet {title}", title, rows) for title, rows in found.items()]
 
 
-def records(content: bytes, file: str) -> list[Sheet]:
+def records(text: str, file: str) -> list[Sheet]:
     """JSON Lines, a JSON list, or an object of lists. Keys become a header, numbered 0."""
-    text, found, position = decode(content, file), [], 0
+    found, position = [], 0
     decoder, space = json.JSONDecoder(), re.compile(r"\s*")
     try:
         while (position := space.match(text, position).end()) < len(text):  # type: ignore[union-attr]
@@ -91,7 +93,7 @@ def records(content: bytes, file: str) -> list[Sheet]:
         raise HeadscopeError(f"{file} is not valid JSON: {error}.") from error
     lists = {"": found}
     if len(found) == 1 and isinstance(found[0], dict):
-        lists = {key: value for key, value in found[0].items() if _is_table(value)} or lists
+        lists = {key: value for key, value in found[0].items() if _is_table(value)} or {"": _by_row(found[0])}
     elif len(found) == 1 and _is_table(found[0]):
         lists = {"": found[0]}
     return [Sheet(f"{file}, {key}" if key else file, key, _rows(each, file)) for key, each in lists.items()]
@@ -99,6 +101,15 @@ def records(content: bytes, file: str) -> list[Sheet]:
 
 def _is_table(value: object) -> bool:
     return isinstance(value, list) and any(isinstance(each, dict | list) for each in value)
+
+
+def _by_row(record: dict[str, Any]) -> list[Any]:
+    """One record, or a table that is stored by column, as pandas does."""
+    if not record or not all(isinstance(column, dict | list) for column in record.values()):
+        return [record]
+    columns = {key: each if isinstance(each, dict) else dict(enumerate(each)) for key, each in record.items()}
+    rows = dict.fromkeys(row for column in columns.values() for row in column)
+    return [{key: column.get(row) for key, column in columns.items()} for row in rows]
 
 
 def _rows(values: list[Any], file: str) -> Rows:

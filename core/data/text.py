@@ -7,9 +7,11 @@ import chardet
 from ..errors import HeadscopeError
 
 
-def decode(content: bytes, file: str) -> str:
+def decode(content: bytes, file: str) -> tuple[str, str]:
+    """The text, and its encoding."""
     try:
-        return content.decode(chardet.detect(content, max_bytes=len(content) or 1)["encoding"] or "utf-8")
+        encoding = chardet.detect(content, max_bytes=len(content) or 1)["encoding"] or "utf-8"
+        return content.decode(encoding), encoding
     except (UnicodeDecodeError, LookupError) as error:
         raise HeadscopeError(f"{file} is not text in an encoding that can be read. Save it as UTF-8.") from error
 

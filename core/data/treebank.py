@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from hashlib import sha256
 from pathlib import Path
 
+from .. import paths
 from ..errors import HeadscopeError
 from ..seeds import digest
 from . import download
@@ -134,14 +135,14 @@ def open_treebank(name: str | Path = EWT) -> Treebank:
     if name == EWT:
         files = {file: download.read(file) for file in EWT_FILES}
     else:
-        path = Path(name).expanduser().resolve()
+        path = paths.typed(name).resolve()
         found = sorted(each for each in path.glob("*") if each.suffix.lower() == ".conllu") if path.is_dir() else [path]
         if not found or not found[0].is_file():
             raise HeadscopeError(f"There is no treebank at {name}. Name a .conllu file, or a folder that has some.")
         if sum(each.stat().st_size for each in found) > LARGEST_BYTES:
             raise HeadscopeError(f"The treebank is larger than {LARGEST_BYTES >> 20} MB. Name one of its files.")
         name, files = path, {each.name: each.read_bytes() for each in found}
-    sentences = [sentence for file, content in files.items() for sentence in _sentences(decode(content, file), file)]
+    sentences = [sentence for file, content in files.items() for sentence in _sentences(decode(content, file)[0], file)]
     return Treebank(str(name), digest(*(sha256(content).hexdigest() for content in files.values())), sentences)
 
 

@@ -31,7 +31,7 @@ def in_words(table: pd.DataFrame) -> str:
     by = {str(name): rows for name, rows in table[table["task"] == task].groupby("eraser")}
     start = f"On {TASKS[task]} ({table['n'][table['task'] == task].max():,} pairs)"
     if not any(map(is_hurt, by.values())):
-        return f"{start}, no eraser clearly costs {100 * CLEAR:.0f} points or more at any layer."
+        return f"{start}, no layer clearly loses {100 * CLEAR:.0f} points or more under {' or '.join(by)}."
     if "inlp" not in by or not is_hurt(by["inlp"]):
         row = worst(table[table["task"] == task])
         return f"{start}, the largest loss is {_points(row)} points, under {row['eraser']} at layer {row['layer']}."

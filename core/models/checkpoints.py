@@ -8,6 +8,7 @@ from functools import cached_property, lru_cache
 from pathlib import Path
 from typing import Any
 
+from .. import paths
 from ..errors import HeadscopeError, UnavailableError
 from ..progress import Progress, Step, bar_class
 
@@ -80,7 +81,7 @@ def _hash(files: tuple[tuple[Path, int, int], ...]) -> str:
 
 def find(name: str, progress: Progress = True, revision: str | None = None) -> Checkpoint:
     """A local folder or a hub model. A model that was downloaded before is used with no network call."""
-    folder = Path(name).expanduser()
+    folder = paths.typed(name)
     checkpoint = (
         Checkpoint(str(folder.resolve()), folder, None) if folder.is_dir() else _from_hub(name, revision, progress)
     )
@@ -94,15 +95,16 @@ def find(name: str, progress: Progress = True, revision: str | None = None) -> C
 
 def outline(name: str) -> Checkpoint:
     """The same with only the config and tokenizer, which are a small download."""
-    return find(name) if Path(name).expanduser().is_dir() else _from_hub(name, None, False, _SMALL)
+    return find(name) if paths.typed(name).is_dir() else _from_hub(name, None, False, _SMALL)
 
 
 def is_here(name: str, revision: str | None) -> bool:
     """Whether `find` needs no network."""
     from huggingface_hub import try_to_load_from_cache
 
-    config = try_to_load_from_cache(name, "config.json", revision=revision) if revision else Path(name) / "config.json"
-    return isinstance(config, str | Path) and bool(_weights(Path(config).parent))
+    configs = [try_to_load_from_cache(name, "config.json", revision=each) for each in (None, revision) if revision]
+    folders = [Path(config).parent for config in configs if isinstance(config, str)] if revision else [Path(name)]
+    return any(map(_weights, folders))
 
 
 def _weights(folder: Path) -> list[Path]:

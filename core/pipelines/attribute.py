@@ -45,9 +45,24 @@ class Attributing(Work):
         return load_judge(self.study, checkpoint_of(self.study, self.progress), self.hardware)
 
     def begin(self) -> None:
+        self._keep_suite()
+        super().begin()
+
+    def run(self, *, rebuilding: bool = False) -> Study:
+        if self.scheduler:
+            from .cluster import check
+
+            check(self.scheduler)
+        resumed, study = self.study.exists, super().run(rebuilding=rebuilding)
+        if resumed and isinstance(self.suite, OwnSuite):
+            # The pairs are the same, but the user may have corrected their other columns.
+            with study.locked():
+                self._keep_suite()
+        return study
+
+    def _keep_suite(self) -> None:
         if isinstance(self.suite, OwnSuite):
             self.study.write("pairs.parquet", self.suite.table.to_parquet(index=False, compression="zstd"))
-        super().begin()
 
     def has_every_part(self) -> bool:
         tables = ["values", "words", "curves"] + ["cross-pruning"] * self.wanted.cross_pruning

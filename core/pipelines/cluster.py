@@ -12,6 +12,7 @@ from ..data.task import Paradigm
 from ..errors import HeadscopeError
 from ..models import checkpoints, hardware
 from ..models.judge import Judge
+from ..progress import note
 from ..store import archive
 from ..store.study import Study
 from .lab import checkpoint_of, judge_key, load_judge
@@ -36,6 +37,13 @@ def connect(address: str) -> Iterator[Any]:
         ) from error
     with client:
         yield client
+
+
+def check(address: str) -> None:
+    """Before any work, so that a mistyped address does not wait behind the training."""
+    with connect(address) as client:
+        if not client.nthreads():
+            note(f"The scheduler at {address} has no workers yet. Units will wait for some.")
 
 
 def distribute(address: str, study: Study, stage: Stage, paradigms: Sequence[Paradigm]) -> Iterator[Done]:

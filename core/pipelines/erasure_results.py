@@ -57,7 +57,7 @@ def answers(study: Study) -> pd.DataFrame:
     return _answers(study, study.version("items.parquet"))
 
 
-@lru_cache(maxsize=4)
+@lru_cache(maxsize=2)
 def _answers(study: Study, version: object) -> pd.DataFrame:
     kinds = {"task": pd.CategoricalDtype(list(nli.TASKS)), "eraser": pd.CategoricalDtype(list(ERASERS))}
     items = study.table("items").astype({"task": kinds["task"], "subcase": "category"})

@@ -12,6 +12,8 @@ from . import results
 
 def resume(study: Study, progress: Progress, scheduler: str | None = None) -> Study:
     if study.manifest.kind == "erasure":
+        if scheduler:
+            raise HeadscopeError("Erasure studies run on one machine. Leave out --scheduler.")
         from .erase import Erasing
 
         return Erasing(study, study.manifest, progress).run()

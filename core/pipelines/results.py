@@ -9,6 +9,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+from .. import classroom
 from ..analysis import pruning
 from ..analysis.maps import Maps
 from ..data.catalogue import title
@@ -203,7 +204,7 @@ def sibling(study: Study, paradigms: Iterable[str] | None = None) -> Study | Non
             differences == {"training"} and (other.settings.training or {}) | {"seed": training["seed"]} == training
         )
         # One that is shown to a class must not be compared with one that is not.
-        if retrained and is_shared(other) >= is_shared(study):
+        if retrained and (is_shared(other) >= is_shared(study) or not classroom.reached.is_set()):
             with suppress(HeadscopeError):
                 if wanted <= set(maps(other).paradigms):
                     return other

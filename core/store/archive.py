@@ -43,6 +43,6 @@ def unpack(content: bytes, folder: Path) -> Study:
                 raise HeadscopeError(f"This archive unpacks to over {LARGEST_BYTES >> 20} MB or 1,000 files.")
             for entry in entries:
                 write_atomically(folder / entry.filename, file.read(entry))
-    except (zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError, RuntimeError) as error:
+    except (zipfile.BadZipFile, zlib.error, EOFError, ValueError, NotImplementedError, RuntimeError) as error:
         raise HeadscopeError("This file is damaged, or is not an exported study. Export it again.") from error
     return Study(folder)

@@ -1,9 +1,10 @@
-"""Looking after the user's studies. Each change is one rename, so a study is never half there."""
+"""Looking after the user's studies. A study is never half there."""
 
 import re
 import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from itertools import count
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -12,7 +13,7 @@ from .. import paths
 from ..errors import HeadscopeError
 from . import archive
 from .files import write_atomically
-from .study import Study, study_named
+from .study import MANIFEST, Study, study_named
 
 _SHARED = ".shared"
 
@@ -59,17 +60,20 @@ def rename(study: Study, name: str) -> Study:
 
 def delete(study: Study) -> None:
     _check_idle(study)
-    with _scratch() as place:
-        study.folder.rename(place)
+    # Without its manifest it is no study, and this needs no room on a full disk.
+    (study.folder / MANIFEST).unlink()
+    shutil.rmtree(study.folder, ignore_errors=True)
 
 
-def add(content: bytes, name: str) -> Study:
+def add(content: bytes, name: str, model: str | None = None) -> Study:
     """From an exported file. Every table is read first, so a damaged study never joins the others."""
     target = vacant(name)
     with _scratch() as place:
         study = archive.unpack(content, place)
         try:
-            _ = study.manifest
+            manifest = study.manifest
+            if model:
+                study.save(replace(manifest, settings=replace(manifest.settings, model=model), revision=None))
             for part in archive.parts(study):
                 if part.endswith(".parquet"):
                     study.table(part.removesuffix(".parquet"))

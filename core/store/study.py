@@ -156,8 +156,20 @@ def _manifest(path: Path, version: object) -> Manifest:
     return Manifest.from_json(path.read_bytes())
 
 
-@lru_cache(maxsize=64)
 def _table(path: Path, version: object) -> pd.DataFrame:
+    """Only a file's latest version is kept, or a long run would fill the memory with older ones."""
+    slot = _slot(path)
+    if (kept := slot[0]) is None or kept[0] != version:
+        kept = slot[0] = version, _read(path)
+    return kept[1]
+
+
+@lru_cache(maxsize=64)
+def _slot(path: Path) -> list[tuple[object, pd.DataFrame] | None]:
+    return [None]
+
+
+def _read(path: Path) -> pd.DataFrame:
     import pyarrow.parquet as pq
 
     frame: pd.DataFrame = pq.ParquetFile(path).read(use_threads=False).to_pandas()

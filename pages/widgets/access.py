@@ -2,10 +2,10 @@
 
 import os
 from functools import cache
-from threading import Event
 from urllib.parse import unquote
 
 import streamlit as st
+from streamlit import config
 
 from headscope.core import classroom
 from headscope.core.errors import HeadscopeError
@@ -17,17 +17,17 @@ COOKIE = "headscope_token"
 REMEMBER = """export default ({ data }) => {
   document.cookie = `${data.name}=${encodeURIComponent(data.token)}; path=/; SameSite=Strict`;
 }"""
-_reached = Event()
-"""Set for good once a request has come from outside, since the next may hide where it is from."""
+LONGEST_TYPED = 200
+"""Characters, for visitors: a long text would hold up the whole class."""
 
 
 def in_classroom() -> bool:
-    if not _reached.is_set():
+    if not classroom.reached.is_set():
         exposed = os.environ.get("HEADSCOPE_CLASSROOM") or not classroom.is_local(st.get_option("server.address"))
         if exposed or classroom.came_from_outside(_peer(), st.context.headers):
-            _reached.set()
+            classroom.reached.set()
             _open_classroom()
-    return _reached.is_set()
+    return classroom.reached.is_set()
 
 
 def _peer() -> str | None:
@@ -41,6 +41,9 @@ def _open_classroom() -> None:
 
     if os.environ.get("HEADSCOPE_CLASSROOM") != "announced":
         host, port = st.get_option("server.address") or "", st.get_option("server.port")
+        if not classroom.is_local(host):
+            # Streamlit's own command keeps the default of this machine's names, which would turn visitors away.
+            config.set_option("server.allowedHosts", ["*"])
         origin = st.context.headers.get("Origin", "")
         proxied = classroom.is_local(host) and origin.isprintable() and origin
         note(classroom.announcement([proxied] if proxied else classroom.addresses(host, port)))

@@ -54,7 +54,7 @@ def page(name: str) -> Iterator[None]:
 def readable_errors() -> Iterator[None]:
     try:
         yield
-    except HeadscopeError as error:
+    except (HeadscopeError, OSError) as error:
         text.notice(str(error))
 
 

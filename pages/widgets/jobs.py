@@ -35,9 +35,12 @@ def offer_cross_pruning(study: Study) -> None:
 
 def offer_sibling(study: Study) -> None:
     if extend.can_retrain(study) and study.manifest.complete and not results.sibling(study) and access.is_owner():
+        if study_named(name := extend.retrained_name(study)).exists:
+            text.caption(f"The second run, {name}, shows here once it is finished and, in a classroom, shared.")
+            return
         text.caption("Single heads depend on the training run. A second run shows which survive, and takes as long.")
         if st.button("Retrain with another seed"):
-            start(extend.retrained_name(study), "retrain", {"study": study.name})
+            start(name, "retrain", {"study": study.name})
 
 
 def watch() -> None:

@@ -35,9 +35,9 @@ BORROW = "borrow "
 
 
 def _model(models: Mapping[str, str]) -> str:
-    label = "Model that knows the language: choose one, or type a hub name or a folder"
-    chosen = st.selectbox(label, list(models), format_func=lambda name: models.get(name, name), accept_new_options=True)
-    return str(chosen).strip()
+    choices = {**models, "": "Another model…"}
+    chosen = st.selectbox("Model (it must know the language)", list(choices), format_func=choices.__getitem__)
+    return chosen or st.text_input("Its name on Hugging Face, or its folder on this machine").strip().strip('"')
 
 
 def heads() -> None:
@@ -65,9 +65,7 @@ def erasure() -> None:
     with left:
         model = _model({erase_plan.DEFAULT_MODEL: "RoBERTa large, fine-tuned on MNLI"})
         treebank = st.text_input("Treebank: a CoNLL-U file or folder on this machine", placeholder="English EWT")
-        concept = st.selectbox(
-            "Concept, or type one such as Case=Nom,Acc", ["subjecthood", "number"], accept_new_options=True
-        )
+        concept = st.text_input("Concept: subjecthood, number, or a feature, as in Case=Nom,Acc", "subjecthood").strip()
         labels = st.text_input("The model's labels in order, if it does not name them", placeholder="As it names them")
     with right:
         erasers = st.multiselect("Erasers", list(ERASERS), DEFAULT_ERASERS, ERASERS.__getitem__)
@@ -84,6 +82,9 @@ def erasure() -> None:
 def _start(
     verb: str, options: dict[str, Any], forecast: "Question[Forecast]", suggestion: str, suite: Suite | None = None
 ) -> None:
+    if not options["model"]:
+        return
+
     def draw(found: "Forecast") -> None:
         text.finding(
             f"On this machine, expect the first result in about {text.duration(found.first)} and all in about "

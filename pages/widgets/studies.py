@@ -64,7 +64,7 @@ def _files(study: Study) -> None:
 
 def _changes(study: Study, resumable: bool) -> None:
     access.require_owner()
-    with st.container(horizontal=True), frame.readable_errors():
+    with st.container(horizontal=True):
         if resumable and st.button("Resume"):
             jobs.start(study.name, "resume", {"study": study.name})
         shared = library.is_shared(study)

@@ -1,13 +1,15 @@
 """Getting the user's own pairs: an upload, pasted text or a path, with a preview and any questions."""
 
+from itertools import islice
 from pathlib import Path
 
 import pandas as pd
 import streamlit as st
 
+from headscope.core import paths
 from headscope.core.data import tables
-from headscope.core.data.columns import AmbiguousError, Hints
-from headscope.core.data.reading import TEMPLATE, Reader
+from headscope.core.data.columns import NO_COLUMN, AmbiguousError, Hints
+from headscope.core.data.reading import OWN_COLUMNS, TEMPLATE, Reader
 from headscope.core.data.suites import OwnSuite, Suite, open_suite
 from headscope.core.errors import HeadscopeError
 
@@ -16,6 +18,7 @@ from . import access, downloads, text
 OWN = {"upload": "Upload files", "paste": "Paste text", "path": "A file or folder on this machine"}
 NAMED = {"blimp": "BLiMP", "starter": "Starter suite"}
 ORDERS = {"good-first": "The grammatical one comes first", "bad-first": "The ungrammatical one comes first"}
+LABELS = {"paradigm_column": "Paradigms", "phenomenon_column": "Phenomena"}
 PASTE_HINT = "Agreement:\n(1) a. The heron wades slowly.\n    b. *The heron wade slowly."
 PREVIEWED, NOTES_SHOWN = 5, 100
 Source = dict[str, bytes] | Path
@@ -30,18 +33,31 @@ def pick_suite(named: bool) -> Suite | None:
         return open_suite(way)
     if not (given := _source(way)):
         return None
-    try:
+    answers: dict[tuple[str, ...], Hints] = {}
+    labels = Hints(**{name: st.session_state.get(f"{name} {given[1]}") for name in LABELS})
+    while True:
         try:
-            suite, notes = _read(*given, Hints())
+            suite, notes = _read(*given, labels, answers)
+            break
         except AmbiguousError as doubt:
-            if not (hints := _ask(doubt)):
+            if doubt.topic in answers or not (answer := _ask(doubt)):
                 return None
-            suite, notes = _read(*given, hints)
-    except HeadscopeError as error:
-        text.notice(str(error))
-        return None
+            answers[doubt.topic] = answer
+        except HeadscopeError as error:
+            text.notice(str(error))
+            _label_columns([], given[1])
+            return None
     _preview(suite, notes)
+    _label_columns(list(suite.table.columns[len(OWN_COLUMNS) :]), given[1])
     return suite
+
+
+def _label_columns(others: list[str], stamp: object) -> None:
+    """For headers that were not recognised, or were mistaken."""
+    others = st.session_state.setdefault(f"columns {stamp}", others)
+    with st.expander("Choose the columns that name paradigms and phenomena"):
+        for column, (name, label) in zip(st.columns(2), LABELS.items(), strict=True):
+            column.selectbox(label, [NO_COLUMN, *others], None, key=f"{name} {stamp}", placeholder="By the usual names")
 
 
 def _source(way: str) -> tuple[str, object, Source] | None:
@@ -50,14 +66,19 @@ def _source(way: str) -> tuple[str, object, Source] | None:
         pasted = st.text_area(
             "One sentence to a line, with the ungrammatical ones starred", placeholder=PASTE_HINT, height=160
         )
-        return ("pasted pairs", pasted, {"Pasted pairs": pasted.encode(errors="replace")}) if pasted.strip() else None
+        return (
+            ("pasted pairs", hash(pasted), {"Pasted pairs": pasted.encode(errors="replace")})
+            if pasted.strip()
+            else None
+        )
     if way == "path":
         if not (typed := st.text_input("Its path").strip().strip('"')):
             return None
-        if not (path := Path(typed).expanduser()).exists():
+        if not (path := paths.typed(typed)).exists():
             text.notice(f"There is no file or folder at {typed}.")
             return None
-        return path.resolve().name, (path, path.stat().st_mtime_ns), path
+        inside = (each.stat().st_mtime_ns for each in islice(path.rglob("*"), 10_000) if each.is_file())
+        return path.resolve().name, hash((path, path.stat().st_mtime_ns, *inside)), path
     label = "Spreadsheets with a column of good and one of bad sentences, JSON, or starred lines of text"
     files = st.file_uploader(label, [*tables.SUFFIXES], accept_multiple_files=True)
     st.download_button(
@@ -76,21 +97,23 @@ def _source(way: str) -> tuple[str, object, Source] | None:
     return (name, tuple(file.file_id for file in files), contents) if files else None
 
 
-def _read(name: str, stamp: object, source: Source, hints: Hints) -> tuple[OwnSuite, list[str]]:
+def _read(
+    name: str, stamp: object, source: Source, labels: Hints, answers: dict[tuple[str, ...], Hints]
+) -> tuple[OwnSuite, list[str]]:
     """Once for each input, and not on every click."""
     if st.session_state.get("suite stamp") != stamp:
         st.session_state.update({"suite stamp": stamp, "suite readings": {}})
-    readings = st.session_state["suite readings"]
-    if hints not in readings:
-        reader = Reader(hints)
+    readings, key = st.session_state["suite readings"], (labels, *answers.items())
+    if key not in readings:
+        reader = Reader(labels, dict(answers))
         try:
             table = reader.path(source) if isinstance(source, Path) else reader.files(source)
-            readings[hints] = OwnSuite(name, table), reader.notes
+            readings[key] = OwnSuite(name, table), reader.notes
         except (HeadscopeError, OSError) as error:
-            readings[hints] = error if isinstance(error, HeadscopeError) else HeadscopeError(str(error))
-    if isinstance(readings[hints], HeadscopeError):
-        raise readings[hints]
-    suite, notes = readings[hints]
+            readings[key] = error if isinstance(error, HeadscopeError) else HeadscopeError(str(error))
+    if isinstance(readings[key], HeadscopeError):
+        raise readings[key]
+    suite, notes = readings[key]
     return suite, notes
 
 
@@ -103,9 +126,9 @@ def _ask(doubt: AmbiguousError) -> Hints | None:
         return Hints(order=order) if order else None
     places = {place: f"Column {place + 1}: {cell[:40]}" for place, cell in enumerate(doubt.columns)}
     left, middle, right = st.columns(3)
-    good = left.selectbox("Grammatical sentences", list(places), None, places.__getitem__)
-    bad = middle.selectbox("Ungrammatical sentences", list(places), None, places.__getitem__)
-    first = right.selectbox("The first row is", ["a header", "a pair"], None)
+    good = left.selectbox("Grammatical sentences", list(places), None, places.__getitem__, key=f"good {doubt.topic}")
+    bad = middle.selectbox("Ungrammatical sentences", list(places), None, places.__getitem__, key=f"bad {doubt.topic}")
+    first = right.selectbox("The first row is", ["a header", "a pair"], None, key=f"header {doubt.topic}")
     if good is None or bad is None or first is None:
         return None
     return Hints(str(good + 1), str(bad + 1), header=first == "a header")

@@ -12,6 +12,8 @@ import streamlit as st
 
 from headscope.core.errors import HeadscopeError
 
+from . import access
+
 T = TypeVar("T")
 ROUND_TRIP_SECONDS = 1.5
 
@@ -126,4 +128,6 @@ def number(widget: Callable[..., Any], name: str, label: str, allowed: range, de
 def text(name: str, label: str, default: str) -> str:
     value = read(name, default, str)
     st.text_input(label, **_bound(name, value))
+    if len(value) > access.LONGEST_TYPED and not access.is_owner():
+        raise HeadscopeError(f"In a class, a sentence may have {access.LONGEST_TYPED} characters. Shorten it.")
     return value
