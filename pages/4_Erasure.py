@@ -31,8 +31,8 @@ with frame.page("Erasure"):
         study = frame.pick_study("erasure", label_visibility="collapsed")
     with right:
         text.lead(
-            f"What tells {' from '.join(Concept(study.erasure.concept).classes)} nouns is erased from one layer of "
-            f"{methods.judged_by(study)}. Can it still tell whether one sentence follows from another?"
+            f"The difference between {' and '.join(Concept(study.erasure.concept).classes)} nouns is erased from one "
+            f"layer of {methods.judged_by(study)}. Can it still tell whether one sentence follows from another?"
         )
     downloads.about(study)
     if study.status != "complete":

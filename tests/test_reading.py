@@ -15,6 +15,7 @@ from headscope.core import paths
 from headscope.core.data import reading, tables
 from headscope.core.data.columns import AmbiguousError, Hints
 from headscope.core.data.reading import TEMPLATE, Reader
+from headscope.core.data.suites import OwnSuite
 
 from .conftest import lacking
 
@@ -102,6 +103,12 @@ def test_files_as_people_save_them_read_like_a_clean_one(name):
 def test_other_scripts_and_windows_encodings(encoding):
     text = joined(";", [["good", "bad"], *LANGUAGES[encoding]])
     assert [pairs(text.encode(each)) for each in (encoding, "utf-8", "utf-16")] == [LANGUAGES[encoding]] * 3
+
+
+def test_english_is_told_from_other_languages():
+    assert OwnSuite("s", read(TEMPLATE)[0]).looks_english
+    for rows in LANGUAGES.values():
+        assert not OwnSuite("s", read(joined(";", [["good", "bad"], *rows]))[0]).looks_english
 
 
 def test_utf8_is_recognised_from_one_late_character():

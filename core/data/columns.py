@@ -116,21 +116,26 @@ def _is_name(cell: str, given: str | None) -> bool:
 
 
 def identify(rows: Rows, hints: Hints, file: str) -> Columns:
-    if (at := header_row(rows, hints)) is not None:
-        names = rows[at][1]
-        own = _candidates(names, hints)
-        good, bad = own
-        if hints.good and hints.bad:
-            good, bad = ([_named(names, wanted, file)] for wanted in (hints.good, hints.bad))
-            if [bad, good] == own and not hints.header:
-                raise HeadscopeError(
-                    f"The header of {file} says the opposite of --good and --bad. Add --header to insist."
-                )
-        # Columns called `correct` and `wrong` may hold counts.
-        worded = any(char.isalpha() for _, cells in rows[at + 1 : at + 50] for char in "".join(cells[good[0] :][:1]))
-        if len(good) == len(bad) == 1 and (worded or hints.good or at + 1 == len(rows)):
-            return Columns(at + 1, names, good[0], bad[0], headed=True)
-        raise _ask_columns(rows[at:], file)
+    at = header_row(rows, hints)
+    return _unrecognised(rows, hints, file) if at is None else _by_header(rows, at, hints, file)
+
+
+def _by_header(rows: Rows, at: int, hints: Hints, file: str) -> Columns:
+    names = rows[at][1]
+    own = _candidates(names, hints)
+    good, bad = own
+    if hints.good and hints.bad:
+        good, bad = ([_named(names, wanted, file)] for wanted in (hints.good, hints.bad))
+        if [bad, good] == own and not hints.header:
+            raise HeadscopeError(f"The header of {file} says the opposite of --good and --bad. Add --header to insist.")
+    # Columns called `correct` and `wrong` may hold counts.
+    worded = any(char.isalpha() for _, cells in rows[at + 1 : at + 50] for char in "".join(cells[good[0] :][:1]))
+    if len(good) == len(bad) == 1 and (worded or hints.good or at + 1 == len(rows)):
+        return Columns(at + 1, names, good[0], bad[0], headed=True)
+    raise _ask_columns(rows[at:], file)
+
+
+def _unrecognised(rows: Rows, hints: Hints, file: str) -> Columns:
     width = max(len(cells) for _, cells in rows)
     names = [f"column {place + 1}" for place in range(width)]
     start = next((at for at, (_, cells) in enumerate(rows) if sum(map(bool, cells)) > 1), 0)

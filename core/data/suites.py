@@ -22,6 +22,9 @@ if TYPE_CHECKING:
     import pandas as pd
 
 NOTES_SHOWN = 200
+_ENGLISH = (
+    r"\b(?:the|this|that|these|those|some|who|what|which|she|they|it|with|were|have|does|did|not|and|\w+sel(?:f|ves))\b"
+)
 
 
 class Suite(ABC):
@@ -44,6 +47,10 @@ class Suite(ABC):
 
     def at_hand(self, paradigm: str) -> bool:
         """Whether the paradigm can be read with no download."""
+        return True
+
+    @property
+    def looks_english(self) -> bool:
         return True
 
     def size(self, paradigm: str) -> int:
@@ -124,6 +131,12 @@ class OwnSuite(Suite):
     @cached_property
     def hash(self) -> str:
         return digest(*(digest(*self.table[column].tolist()) for column in ("paradigm", "good", "bad")))
+
+    @cached_property
+    def looks_english(self) -> bool:
+        """Only to choose a default model."""
+        sample = self.table["good"].iloc[:: max(len(self.table) // 500, 1)]
+        return bool(sample.str.contains(_ENGLISH, case=False).mean() >= 0.25)
 
     @cached_property
     def _places(self) -> dict[Hashable, Ints]:

@@ -19,6 +19,7 @@ from ..store.study import Study, open_study
 from .lab import has_adapter
 
 DEFAULT_MODEL = "google-bert/bert-base-cased"
+MULTILINGUAL_MODEL = "google-bert/bert-base-multilingual-cased"
 DEFAULT_WIDTH = 1.0
 ESTIMATORS: dict[str, type[Fast | Permutation]] = {"fast": Fast, "permutation": Permutation}
 FAST_FOR_CAUSAL = Fast(most=1600, flips=3000)
@@ -54,6 +55,9 @@ def plan(
     for name in chosen:
         pairs.paradigm(name)
     donor = None if adapter_from is None else _donor(open_study(adapter_from), judge)
+    if not model and not donor and not pairs.looks_english:
+        note(f"The model is {MULTILINGUAL_MODEL}, as the sentences do not look English. --model names another.")
+        model = MULTILINGUAL_MODEL
     checkpoint = checkpoints.find(str(model or (donor.settings.model if donor else DEFAULT_MODEL)), progress)
     if donor and donor.settings.weights_sha256 != checkpoint.weights_hash:
         raise HeadscopeError(

@@ -39,15 +39,15 @@ def _middle(probes: pd.DataFrame) -> Claim:
 
 
 def _falls(probes: pd.DataFrame) -> Claim:
-    trend = probes.rank().corrwith(probes.index.to_series()).max()
+    rise = probes.diff().max().max()
     last = probes.iloc[-1]
     return Claim(
         "Accuracy falls with each classifier, until subjecthood is gone",
         "Shown as heatmaps (Figures 2 and 3)",
         f"The last classifier scores {last.min():.3f} to {last.max():.3f}; "
-        f"accuracy and classifier number have a rank correlation of {trend:.2f} or less",
-        "At every layer that correlation is under -0.9, and the last classifier is within 0.10 of chance",
-        bool(trend < -0.9 and last.max() <= 0.6),
+        f"none beats the one before it by more than {rise:.3f}",
+        "At every layer the last is within 0.10 of chance, and none gains 0.05, which noise on 1,600 nouns can reach",
+        bool(rise < 0.05 and last.max() <= 0.6),
     )
 
 

@@ -17,5 +17,6 @@ def table(claims: Sequence[Claim]) -> None:
             (each.claim, each.paper, each.here, text.tag(each.verdict, "cool" if each.holds else "warm"), each.rule)
             for each in claims
         ],
+        wide=True,
     )
     downloads.save("claims", pd.DataFrame(map(asdict, claims)))

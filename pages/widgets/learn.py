@@ -162,7 +162,8 @@ def predict() -> None:
         study, paradigm = _paradigm()
         rows = results.curves(study).query("paradigm == @paradigm")
         curve = pruning_analysis.curve(rows)
-        before, top, random = curve["top"][0], *curve[curve["heads"] == TOP][["top", "random"]].to_numpy()[0]
+        by_heads = curve.set_index("heads")
+        before, top, random = by_heads["top"][0], by_heads["top"][TOP], by_heads["random"][TOP]
         label = f"It gets {before:.0%} right, and guessing gets 50%. Your prediction with the top {TOP} heads off, in %"
         guess = url.number(st.slider, "guess", label, range(101), 90)
         revealed = url.toggle("reveal", "Show the answer")

@@ -13,6 +13,7 @@ from headscope.core.erasure.erasers import DEFAULT_ERASERS, ERASERS
 from headscope.core.pipelines import erase_plan, questions, results
 from headscope.core.pipelines.lab import has_adapter
 from headscope.core.pipelines.live import Question
+from headscope.core.pipelines.plan import MULTILINGUAL_MODEL
 from headscope.core.store import library
 
 from . import access, jobs, text
@@ -27,9 +28,10 @@ MODELS = {
     "google-bert/bert-base-cased": "BERT: English",
     "FacebookAI/roberta-base": "RoBERTa: English",
     "distilbert/distilbert-base-uncased": "DistilBERT: English, half the size",
-    "google-bert/bert-base-multilingual-cased": "Multilingual BERT: 104 languages",
-    "FacebookAI/xlm-roberta-base": "XLM-R: 100 languages",
+    "FacebookAI/xlm-roberta-base": "XLM-R: many languages",
+    MULTILINGUAL_MODEL: "Multilingual BERT: many languages",
 }
+"""The first is the default for English, and the last for other languages."""
 JUDGES = {"": "Choose for me", "likelihood": "Likelihood: no training", "classifier": "Train a classifier"}
 BORROW = "borrow "
 
@@ -49,7 +51,9 @@ def heads() -> None:
     judge = right.selectbox("Judge", list(judges), format_func=judges.__getitem__)
     donor = donors.get(judge.removeprefix(BORROW)) if judge.startswith(BORROW) else None
     with left:
-        model = donor.settings.model if donor else _model(MODELS)
+        model = (
+            donor.settings.model if donor else _model(MODELS if suite.looks_english else dict(reversed(MODELS.items())))
+        )
         if donor:
             st.text_input("Model", model, disabled=True)
     paradigms = st.multiselect("Paradigms", suite.select(), format_func=title, placeholder="All")

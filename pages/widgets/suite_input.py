@@ -34,7 +34,8 @@ def pick_suite(named: bool) -> Suite | None:
     if not (given := _source(way)):
         return None
     answers: dict[tuple[str, ...], Hints] = {}
-    labels = Hints(**{name: st.session_state.get(f"{name} {given[1]}") for name in LABELS})
+    paradigm, phenomenon = (st.session_state.get(f"{name} {given[1]}") for name in LABELS)
+    labels = Hints(paradigm_column=paradigm, phenomenon_column=phenomenon)
     while True:
         try:
             suite, notes = _read(*given, labels, answers)

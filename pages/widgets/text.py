@@ -63,12 +63,12 @@ def swatch(colour: str, label: str) -> Html:
     return Html(f"<span class='hs-swatch' style='background:{colour}'></span>{safe(label)}")
 
 
-def table(header: Sequence[str], rows: Iterable[Sequence[object]], *, tall: bool = False) -> None:
-    """A `tall` table scrolls."""
+def table(header: Sequence[str], rows: Iterable[Sequence[object]], *, tall: bool = False, wide: bool = False) -> None:
+    """A `tall` table scrolls, and a `wide` one does so sideways on a phone."""
     head = "".join(f"<th scope='col'>{safe(name)}</th>" for name in header)
     body = "".join("<tr>" + "".join(f"<td>{safe(cell)}</td>" for cell in row) + "</tr>" for row in rows)
     st.html(
-        f"<div class='hs-table{' hs-tall' * tall}' tabindex='0'>"
+        f"<div class='hs-table{' hs-tall' * tall}{' hs-wide' * wide}' tabindex='0'>"
         f"<table><thead><tr>{head}</tr></thead><tbody>{body}</tbody></table></div>"
     )
 
