@@ -68,7 +68,10 @@ def against_minicons() -> Rows:
         ("google-bert/bert-base-cased", scorer.MaskedLMScorer, {"PLL_metric": "within_word_l2r"}),
     ):
         checkpoint = checkpoints.find(model)
-        score = partial(peer(str(checkpoint.folder), "cpu").sequence_score, reduction=lambda x: x.sum(), **options)
+        theirs = peer(str(checkpoint.folder), "cpu")
+        # minicons still calls this by the name that it had before transformers 5.
+        theirs.tokenizer.batch_encode_plus = theirs.tokenizer.__call__
+        score = partial(theirs.sequence_score, reduction=lambda x: x.sum(), **options)
         batches = [timed(partial(score, sentences[start : start + 32])) for start in range(0, len(sentences), 32)]
         slow, scores = sum(seconds for seconds, _ in batches), [float(each) for _, batch in batches for each in batch]
         for precision in dict.fromkeys(["fp32", shared_lab().hardware.precision]):

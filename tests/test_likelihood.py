@@ -89,7 +89,9 @@ def test_real_models_margins_are_those_of_minicons(model, blimp):
     kind, options = scorer.MaskedLMScorer, {"PLL_metric": "within_word_l2r"}
     if checkpoint.causal:
         kind, options = scorer.IncrementalLMScorer, {"bos_token": True}
-    score = kind(str(checkpoint.folder), "cpu").sequence_score
+    theirs = kind(str(checkpoint.folder), "cpu")
+    # minicons still calls this by the name that it had before transformers 5.
+    theirs.tokenizer.batch_encode_plus, score = theirs.tokenizer.__call__, theirs.sequence_score
     good, bad = (
         score([getattr(item, side) for item in ITEMS], reduction=lambda x: x.sum().item(), **options)
         for side in ("good", "bad")

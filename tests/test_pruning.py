@@ -114,7 +114,7 @@ def test_a_damaged_cache_only_costs_time(study, home):
         (["tiny", "--top", "9"], "has 8 heads"),
         (["tiny", "--random", "-1"], "has 8 heads"),
         (["tiny", "--top", "1", "--paradigm", "wh"], "no paradigm called"),
-        (["tiny", "--top", "1", "--suite", "starter", "--paradigm", "causative"], "no paradigm in the study"),
+        (["tiny", "--top", "1", "--suite", "starter", "--paradigm", "causative"], "has no map of"),
     ],
 )
 def test_a_mistake_is_named(study, cli, words, message):

@@ -12,7 +12,7 @@ import pandas as pd
 import pytest
 
 from headscope import core
-from headscope.core.pipelines import results
+from headscope.core.pipelines import bundled, results
 from headscope.core.store import files
 
 from . import tiny
@@ -112,10 +112,10 @@ def test_a_run_stopped_before_each_of_its_writes_ends_with_the_same_files(
 def test_a_killed_process_frees_its_study_and_resumes(trained, tiny_model, home, toy_suite):
     script = f"""
 import operator, sys
-from headscope.core.pipelines import attribute
+from headscope.core.pipelines import bundled, attribute
 from tests import tiny
 tiny.register(operator.setitem)
-attribute.Job.summaries = lambda job: (print("waiting", flush=True), sys.stdin.read())
+attribute.Attributing.summaries = lambda job: (print("waiting", flush=True), sys.stdin.read())
 tiny.attribute("tiny", {str(tiny_model)!r})
 """
     with subprocess.Popen([sys.executable, "-c", script], cwd=ROOT, stdin=-1, stdout=-1, text=True) as process:
@@ -159,7 +159,7 @@ def test_a_name_taken_with_other_settings_is_refused(study, tiny_model, name):
         (["new", "--suite", "blump"], "Did you mean blimp"),
         (["new", "--judge", "oracle"], "no judge called"),
         (["new", "--adapter-from", "tony"], "Did you mean tiny"),
-        (["new", "--suite", "starter"], "--adapter-from"),
+        (["new", "--suite", "starter", "--judge", "classifier"], "--adapter-from"),
         (["new", "--width", "-1"], "width must be"),
         (["new", "--suite", "blimp"], "Could not download"),
     ],
@@ -173,7 +173,7 @@ def test_a_mistake_gets_a_clear_message_and_writes_nothing(study, no_blimp, cli,
 
 def test_a_bundled_study_is_never_written_to(real_bert, home):
     with pytest.raises(core.HeadscopeError, match="is bundled"):
-        core.attribute("bert-seed2", seed=2, cross_pruning=True)
+        core.attribute("bert-seed2", seed=2, method=bundled.PLAINER, cross_pruning=True)
 
 
 def test_a_file_that_a_reader_holds_for_a_moment_is_still_replaced(tmp_path, monkeypatch):

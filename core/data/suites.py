@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING
 
 from .. import paths
 from ..arrays import Ints
-from ..errors import HeadscopeError, UnavailableError, unknown
+from ..errors import UnavailableError, unknown
 from ..progress import note
 from ..seeds import digest
 from . import catalogue, download
@@ -167,7 +167,7 @@ def open_suite(suite: str | Path | Suite, hints: Hints = Hints()) -> Suite:  # n
 
     path, reader = paths.typed(suite), Reader(hints)
     if not suite or not path.exists():
-        raise HeadscopeError(f"There is no suite called {str(suite)!r}. Name a file, a folder, {' or '.join(SUITES)}.")
+        raise unknown("suite, file or folder", str(suite), SUITES, f"Name a file, a folder, {' or '.join(SUITES)}.")
     own = OwnSuite(path.resolve().name, reader.path(path))
     for each in reader.notes[:NOTES_SHOWN]:
         note(each)
