@@ -143,6 +143,7 @@ def test_from_a_spreadsheet_to_a_heatmap_and_a_live_prune(tabs, tiny_gpt2, home,
     book.save(file := tmp_path / "Passives.xlsx")
     with driver.server(environment(home)) as address:
         page = tabs(f"{address}/Studies?view=heads")
+        page.set_viewport_size({"width": 1280, "height": 1800})  # Scrolling closes an open list.
         page.locator("input[type=file]").set_input_files(file)
         expect(page.get_by_text("It is not clear which columns")).to_be_visible()
         for label, option in (
