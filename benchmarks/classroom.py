@@ -60,7 +60,7 @@ class Class:
         while not (message := ForwardMsg.FromString(await socket.recv(decode=False))).HasField("script_finished"):
             element = message.delta.new_element
             body = element.html.body * ("<style>" not in element.html.body)
-            if element.HasField("exception") or "hs-notice" in body:
+            if element.HasField("exception") or ("hs-notice" in body and "This study is" not in body):
                 self.errors.append(element.exception.message or body)
             tiles, queued = body if "hs-tiles" in body else tiles, queued or "server is busy" in body
             if until and until in body and seen is None:
@@ -116,6 +116,7 @@ def measure(seconds: float, every: float) -> dict[str, object]:
     row: dict[str, object] = {"answers": len(room.answers), "errors": len(room.errors), "saw a queue": room.queued}
     for kind, times in room.times.items():
         row |= {f"{kind}: median s": np.median(times), f"{kind}: 95% s": np.quantile(times, 0.95)}
+    print(*set(room.errors), sep="\n")
     thirds = [max(part) for part in np.array_split(memory, 3)]
     with empty_home():
         return row | {"GB, by thirds": " ".join(f"{each:.2f}" for each in thirds), "wrong": room.wrong()}
