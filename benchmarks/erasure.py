@@ -21,7 +21,7 @@ from headscope.core.pipelines.lab import checkpoint_of, shared_lab
 from .common import command_line, show, timed
 
 STUDY = core.open_study("subjecthood")
-PAIRS = 32
+PAIRS = 24
 LAYER = 3
 
 

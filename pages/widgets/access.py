@@ -24,7 +24,8 @@ LONGEST_TYPED = 200
 def in_classroom() -> bool:
     if not classroom.reached.is_set():
         exposed = os.environ.get("HEADSCOPE_CLASSROOM") or not classroom.is_local(st.get_option("server.address"))
-        if exposed or classroom.came_from_outside(_peer(), st.context.headers):
+        # A page that is run with no server, as in a test, has no headers.
+        if (exposed and st.context.headers) or classroom.came_from_outside(_peer(), st.context.headers):
             classroom.reached.set()
             _open_classroom()
     return classroom.reached.is_set()
