@@ -7,6 +7,7 @@ import numpy as np
 import torch
 import transformers
 from sklearn.linear_model import LogisticRegression
+from threadpoolctl import threadpool_limits
 
 from headscope import core
 from headscope.core.data import nli
@@ -74,29 +75,23 @@ def fitting() -> list[dict[str, object]]:
     def ours() -> list[float]:
         return [data.accuracy(probe) for probe in islice(probes.nullspace_probes(*data.training), count)]
 
-    def plain(strength: float) -> list[float]:
-        left, accuracies, projection = data, [], np.eye(data.x.shape[1], dtype=np.float32)
+    def plain() -> list[float]:
+        """On centred data, without which it stops far from the best probe."""
+        left, accuracies = data.through(lambda x: x - data.training[0].mean(0)), []
         for _ in range(count):
             probe = LogisticRegression(C=1 / strength, max_iter=1000).fit(*left.training)
             accuracies.append(left.accuracy(probe.predict))
             direction = probe.coef_[0] / np.linalg.norm(probe.coef_)
-            projection -= np.outer(direction, direction)
-            left = data.through(lambda x: x @ projection)  # noqa: B023 (called at once)
+            left = probes.Data(left.x - np.outer(left.x @ direction, direction), labels, held_out)
         return accuracies
 
-    same = probes.PENALTY * float(data.training[0].var(0).mean())
-    runs = {"Headscope": timed(ours), "scikit-learn, same penalty": timed(lambda: plain(same))}
-    runs["scikit-learn, its default penalty"] = timed(lambda: plain(1))
-    return [
-        {
-            "way": way,
-            "s": seconds,
-            "times slower": seconds / runs["Headscope"][0],
-            "first": scores[0],
-            "last": scores[-1],
-        }
-        for way, (seconds, scores) in runs.items()
-    ]
+    strength, rows = probes.PENALTY * float(data.training[0].var(0).mean()), list[dict[str, object]]()
+    for threads in (None, 1):
+        with threadpool_limits(threads):
+            (fast, own), (slow, theirs) = timed(ours), timed(plain)
+        row = {"threads": threads or "default", "s": fast, "plain s": slow, "times faster": slow / fast}
+        rows.append(row | {"first, last": f"{own[0]:.3f} {own[-1]:.3f}", "plain": f"{theirs[0]:.3f} {theirs[-1]:.3f}"})
+    return rows
 
 
 def typed() -> list[dict[str, object]]:

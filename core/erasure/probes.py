@@ -5,9 +5,6 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.linalg import cholesky, solve_triangular
-from scipy.optimize import minimize
-from scipy.special import expit
 
 from ..arrays import Bools, Floats
 
@@ -47,7 +44,7 @@ class Probe:
         return cls(array[:-1], float(array[-1]))
 
     def probabilities(self, x: Floats) -> Floats:
-        return np.asarray(expit(x @ self.weights + self.bias))
+        return np.asarray(0.5 + 0.5 * np.tanh((x @ self.weights + self.bias) / 2))
 
     def __call__(self, x: Floats) -> Bools:
         return self.probabilities(x) > 0.5
@@ -63,7 +60,12 @@ def nullspace_probes(x: Floats, y: Bools, penalty: float = PENALTY) -> Iterator[
     Projecting the data equals keeping the weights out of the removed directions, so the data is never rewritten. Each
     fit runs in coordinates that make the loss nearly round, where L-BFGS needs a few steps in place of hundreds.
     """
-    mean = x.mean(0)
+    from scipy.linalg import cholesky, solve_triangular
+    from scipy.optimize import minimize
+    from scipy.special import expit
+    from threadpoolctl import ThreadpoolController
+
+    mean, threads = x.mean(0), ThreadpoolController()
     centred, signs, width = (x - mean).astype(np.float32), np.where(y, 1, -1).astype(np.float32), x.shape[1]
     gram = (centred.T @ centred).astype(float)
     strength = penalty * (np.trace(gram) / x.size or 1)
@@ -80,7 +82,9 @@ def nullspace_probes(x: Floats, y: Bools, penalty: float = PENALTY) -> Iterator[
         return float(value), np.append(slope, bias_step * pull.sum()).astype(float)
 
     while True:
-        point = minimize(loss, np.zeros(width + 1), jac=True, method="L-BFGS-B", options={"gtol": _TOLERANCE}).x
+        # NumPy and SciPy each have a pool of threads, and on such small steps the two only get in each other's way.
+        with threads.limit(limits=1):
+            point = minimize(loss, np.zeros(width + 1), jac=True, method="L-BFGS-B", options={"gtol": _TOLERANCE}).x
         weights = steps @ point[:-1].astype(np.float32)
         yield Probe(weights, float(bias_step * point[-1] - mean @ weights))
         if (length := np.linalg.norm(removed := weights @ steps)) > 0:

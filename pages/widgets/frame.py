@@ -42,8 +42,9 @@ def page(name: str) -> Iterator[None]:
         st.html(f"<h1 class='hs-brand'>Headscope<span class='hs-hidden'>: {name}</span></h1>", width="content")
         for label, path in PAGES.items():
             st.page_link(path, label=label, query_params=carried if {name, label} <= set(OF_HEADS) else {})
-        with st.popover("Glossary", type="tertiary"):
-            st.html(glossary.html())
+        # Drawn only when it is open, as every click would otherwise pay for it.
+        if (terms := st.popover("Glossary", type="tertiary", key="glossary", on_change="rerun")).open:
+            terms.html(glossary.html())
         if access.in_classroom():
             access.remember_owner()
     with readable_errors():
