@@ -8,10 +8,12 @@ import subprocess
 import sys
 import time
 import zipfile
+from functools import partial
 
 import numpy as np
 import pandas as pd
 import pytest
+import torch
 
 from headscope import core
 from headscope.core.analysis import placement
@@ -238,10 +240,13 @@ def test_jobs_take_turns_and_can_be_cancelled_and_resumed(tiny_gpt2, home, tmp_p
     wait_for(lambda: first.status == "stopped")
 
 
-def test_a_cluster_that_loses_a_worker_gives_a_local_runs_numbers(tiny_gpt2, home, tmp_path):
+def test_a_cluster_that_loses_a_worker_gives_a_local_runs_numbers(tiny_gpt2, home, tmp_path, request):
     """The workers have another home, which they never touch."""
     from distributed import Client
 
+    # Sums round alike only with the same number of threads.
+    request.addfinalizer(partial(torch.set_num_threads, torch.get_num_threads()))
+    torch.set_num_threads(1)
     address = f"tcp://127.0.0.1:{tiny.free_port()}"
     environment = os.environ | {"HEADSCOPE_HOME": str(tmp_path / "elsewhere"), "OMP_NUM_THREADS": "1"}
     dask = [sys.executable, "-m", "dask"]

@@ -166,6 +166,10 @@ def test_starred_lines_find_their_own_partners(text, expected, name):
     assert "|".join(map(">".join, pairs(text.replace("|", "\n"), name))) == expected
 
 
+def test_a_first_record_with_no_star_is_no_header():
+    assert pairs('[{"x": "a", "y": "b"}, {"x": "c", "y": "*d"}]', "a.json") == [["a", "b"], ["c", "d"]]
+
+
 def test_paradigms_of_one_name_are_not_merged():
     files = dict.fromkeys(["en/agr.csv", "de/agr.csv"], b"good,bad\na,b")
     files["more.csv"] = b"phenomenon,paradigm,good,bad\nP,simple,a,b\nQ,simple,c,d"

@@ -152,7 +152,7 @@ def _unrecognised(rows: Rows, hints: Hints, file: str) -> Columns:
     if any(stars):
         # A first row with no star is a header, and later rows are turned round by their own stars.
         good, bad = filled[:: 1 if stars[1] else -1]
-        return Columns(start + (not any(map(starred, rows[start][1]))), names, good, bad, headed)
+        return Columns(start + (not headed and not any(map(starred, rows[start][1]))), names, good, bad, headed)
     if hints.order is None:
         raise _ask_columns(rows[start - headed :], file)
     good, bad = filled[:: 1 if hints.order == "good-first" else -1]
