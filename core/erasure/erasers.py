@@ -1,5 +1,6 @@
 """Erasers. Each is the same kind of value, a low-rank edit, and all of a layer's are made from a few stored arrays."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, fields
 from functools import cached_property
 
@@ -81,6 +82,11 @@ class Directions:
             case "alterrep":
                 return Eraser(self.mean, basis, basis * np.float32(1 + strength))
         raise unknown("eraser", name, ERASERS)
+
+
+def usual(available: Sequence[str]) -> list[str]:
+    """The paper's eraser and its main controls, or all that there are if none of those is."""
+    return [name for name in available if name in DEFAULT_ERASERS] or list(available)
 
 
 def check_strength(strength: float) -> None:

@@ -11,7 +11,7 @@ from safetensors.numpy import load_file
 from ..data import nli
 from ..erasure import downstream as scoring
 from ..erasure.conclusion import in_words
-from ..erasure.erasers import DEFAULT_ERASERS, ERASERS, Directions
+from ..erasure.erasers import ERASERS, Directions, usual
 from ..errors import HeadscopeError
 from ..store.study import Study
 
@@ -100,10 +100,7 @@ def scored(study: Study) -> dict[str, list[str]]:
 
 def conclusion(study: Study) -> str:
     """From the paper's eraser and its main controls, or from whichever erasers the study has."""
-    chosen = {
-        task: [name for name in names if name in DEFAULT_ERASERS] or names for task, names in scored(study).items()
-    }
-    return in_words(pd.concat([compared(study, task, names) for task, names in chosen.items()]))
+    return in_words(pd.concat([compared(study, task, usual(names)) for task, names in scored(study).items()]))
 
 
 def under(study: Study, task: str, eraser: str, layer: int) -> pd.DataFrame:

@@ -10,7 +10,7 @@ from plotly.offline import get_plotlyjs
 from ..analysis import pruning
 from ..data.catalogue import title
 from ..data.nli import TASKS
-from ..erasure.erasers import DEFAULT_ERASERS
+from ..erasure.erasers import usual
 from ..figures import clusters, erasure, heads
 from ..figures import pruning as pruning_figures
 from ..pipelines import clustering, erasure_results, results
@@ -84,6 +84,5 @@ def _erasure(study: Study) -> Iterator[str]:
     if study.has("items"):
         yield "<h2>What the model loses</h2>" + _text(erasure_results.conclusion(study))
         for task, scored in erasure_results.scored(study).items():
-            shown = [name for name in scored if name in DEFAULT_ERASERS] or scored
-            yield _figure(erasure.accuracy(erasure_results.compared(study, task, shown), TASKS[task]))
+            yield _figure(erasure.accuracy(erasure_results.compared(study, task, usual(scored)), TASKS[task]))
         yield _text("The dotted line is the unedited model, and bands are paired 95% intervals.")

@@ -8,7 +8,7 @@ import streamlit as st
 from headscope.core.data import nli
 from headscope.core.data.treebank import Concept
 from headscope.core.erasure import arguments, conclusion, downstream
-from headscope.core.erasure.erasers import DEFAULT_ERASERS, ERASERS
+from headscope.core.erasure.erasers import ERASERS, usual
 from headscope.core.figures import erasure as figures
 from headscope.core.pipelines import erasure_results as results
 from headscope.core.store.study import Study
@@ -25,8 +25,7 @@ def _nothing_scored(study: Study) -> bool:
 
 
 def pick_erasers(available: Sequence[str]) -> list[str]:
-    usual = [name for name in available if name in DEFAULT_ERASERS] or list(available)
-    return url.several("erasers", "Erasers", {name: ERASERS[name] for name in available}, usual)
+    return url.several("erasers", "Erasers", {name: ERASERS[name] for name in available}, usual(available))
 
 
 def losses(study: Study) -> None:

@@ -34,7 +34,8 @@ def offer_cross_pruning(study: Study) -> None:
 
 
 def offer_sibling(study: Study) -> None:
-    if extend.can_retrain(study) and study.manifest.complete and not results.sibling(study) and access.is_owner():
+    """For a study that was found to have none."""
+    if extend.can_retrain(study) and study.manifest.complete and access.is_owner():
         if study_named(name := extend.retrained_name(study)).exists:
             text.caption(f"The second run, {name}, shows here once it is finished and, in a classroom, shared.")
             return
