@@ -16,6 +16,8 @@ from .network import Network, State
 from .packing import Tokens, spans
 from .tokenizing import check_length, words_of
 
+CACHED_LOGITS = 1 << 18
+
 
 class Likelihood(Judge):
     def __init__(self, checkpoint: Checkpoint, hardware: Hardware) -> None:
@@ -101,6 +103,8 @@ class _Vocabulary:
         self.centre = self.weight.mean(0)
         self.whole = linear.packed(linear.frozen((self.weight - self.centre).to(self.dtype)), hardware.device)
         self.biased = embeddings.bias is not None
+        # A product wants many rows. A softmax on a CPU wants no more than stay in its cache.
+        self.softmax_rows = max(CACHED_LOGITS // len(self.weight), 2) if hardware.device == "cpu" else self.rows
 
     def log_probabilities(self, features: Tensor, tokens: Tensor) -> Tensor:
         chunks = zip(features.split(self.rows), tokens.split(self.rows), strict=True)
@@ -108,14 +112,20 @@ class _Vocabulary:
 
     def _chunk(self, features: Tensor, tokens: Tensor) -> Tensor:
         fixed, own = features.detach(), self.weight[tokens] - self.centre
-        logits = self.whole(fixed.to(self.dtype)).float()
-        if self.biased:
-            logits += self.bias
+        rough = self.whole(fixed.to(self.dtype))
         # The logit that matters most is worth full precision.
-        logits.scatter_(1, tokens[:, None], ((fixed * own).sum(1) + self.bias[tokens])[:, None])
-        every = torch.log_softmax(logits, dim=1)
-        result = every.gather(1, tokens[:, None])[:, 0]
+        exact, parts = (fixed * own).sum(1) + self.bias[tokens], []
+        for rows, token, logit in zip(
+            *(each.split(self.softmax_rows) for each in (rough, tokens[:, None], exact[:, None])), strict=True
+        ):
+            logits = rows + self.bias if self.biased else rows.float()
+            every = torch.log_softmax(logits.scatter_(1, token, logit), dim=1)
+            parts.append(every.gather(1, token)[:, 0])
+            if features.requires_grad:
+                rows.copy_(every.exp_())
+        result = torch.cat(parts)
         if features.requires_grad:
-            # The slope is the token's embedding less the expected one. This term is zero, and has that slope.
-            result = result + ((features - fixed) * (own - linear.back(self.whole, every.exp_().to(self.dtype)))).sum(1)
+            # `rough` now holds probabilities. The slope is the token's embedding less the expected one, and this
+            # term is zero and has that slope.
+            result = result + ((features - fixed) * (own - linear.back(self.whole, rough))).sum(1)
         return result
