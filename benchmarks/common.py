@@ -4,13 +4,11 @@ import os
 import tempfile
 import time
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from functools import cache
-from subprocess import DEVNULL
 from typing import Any, TypeVar
 
 import pandas as pd
-import psutil
 import torch
 import transformers
 from peft import PeftModel
@@ -21,9 +19,10 @@ from headscope.core.data.task import Item
 from headscope.core.models.judge import ItemGame
 from headscope.core.pipelines.lab import checkpoint_of, shared_lab
 
-from .browser import HEADSCOPE
+from . import interfaces
 
 T = TypeVar("T")
+Rows = list[dict[str, object]]
 BERT = open_study("bert")
 
 
@@ -47,17 +46,9 @@ def empty_home() -> Iterator[dict[str, str]]:
 
 
 def command_line(*words: str) -> dict[str, object]:
-    """A command from a cold start. Its peak memory is sampled, as the system's own count starts from the parent's."""
     with empty_home() as environment:
-        start, peak = time.perf_counter(), 0
-        process = psutil.Popen([*HEADSCOPE, *words], env=environment, stdout=DEVNULL, stderr=DEVNULL)
-        while process.poll() is None:
-            with suppress(psutil.Error):
-                peak = max(peak, process.memory_info().rss)
-            time.sleep(0.02)
-    if process.returncode:
-        raise RuntimeError(f"headscope {' '.join(words)} failed")
-    return {"seconds": time.perf_counter() - start, "peak GB": peak / 1e9}
+        timing = interfaces.command_line(words, environment)
+    return {"seconds": timing["cold"], "peak GB": timing["GB"]}
 
 
 def attribution_items(paradigm: str) -> list[Item]:
@@ -69,7 +60,7 @@ def attribution_game(paradigm: str) -> ItemGame:
 
 
 @cache
-def _plain_model() -> tuple[Any, Any]:
+def plain_model() -> tuple[Any, Any]:
     transformers.logging.set_verbosity_error()
     folder = checkpoint_of(BERT).folder
     base = transformers.AutoModelForSequenceClassification.from_pretrained(folder, dtype="float32")
@@ -77,15 +68,23 @@ def _plain_model() -> tuple[Any, Any]:
     return model.merge_and_unload().eval(), transformers.AutoTokenizer.from_pretrained(folder)
 
 
+def plain_batch(items: Sequence[Item]) -> Any:
+    return plain_model()[1](*zip(*(item.shown for item in items), strict=True), padding=True, return_tensors="pt")
+
+
 def plain_seconds(items: Sequence[Item]) -> float:
     """One plain evaluation: transformers, fp32, one padded batch, adapter merged, tokenising not counted."""
-    model, tokenizer = _plain_model()
-    batch = tokenizer(*zip(*(item.shown for item in items), strict=True), padding=True, return_tensors="pt")
+    model, batch = plain_model()[0], plain_batch(items)
     with torch.inference_mode():
         return min(timed(lambda: model(**batch))[0] for _ in range(2))
 
 
-def show(title: str, rows: Sequence[dict[str, object]]) -> None:
+def precisions() -> list[str]:
+    """This machine's default, then fp32 if that is another."""
+    return list(dict.fromkeys([shared_lab().hardware.precision, "fp32"]))
+
+
+def show(title: str, rows: Rows | pd.DataFrame) -> None:
     table = pd.DataFrame(rows)
     print(f"\n{title} ({shared_lab().hardware.describe()})")
-    print(table.to_string(index=False, float_format="{:.4g}".format), flush=True)
+    print(table.to_string(index=False, float_format="{:.4g}".format, na_rep=""), flush=True)

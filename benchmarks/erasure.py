@@ -1,4 +1,4 @@
-"""Erasure against the plain ways: a sweep over layers, fitting INLP, a typed pair, and memory."""
+"""Erasure against the plain ways: a sweep over layers, fitting INLP, and memory."""
 
 from itertools import islice
 from typing import Any
@@ -19,7 +19,7 @@ from headscope.core.pipelines import erasure_results
 from headscope.core.pipelines.erase import Erasing
 from headscope.core.pipelines.lab import checkpoint_of, shared_lab
 
-from .common import command_line, show, timed
+from .common import command_line, precisions, show, timed
 
 STUDY = core.open_study("subjecthood")
 PAIRS = 24
@@ -49,7 +49,7 @@ def sweeps() -> list[dict[str, object]]:
     for task in ("hans-passive", "mnli"):
         pairs = [tuple(pair) for pair in nli.pairs(task)[["premise", "hypothesis"]].to_numpy()[-PAIRS:]]
         plain, expected = plain_sweep(pairs, edits)
-        for precision in dict.fromkeys([shared_lab().hardware.precision, "fp32"]):
+        for precision in precisions():
             model = Nli(checkpoint_of(STUDY), Hardware(shared_lab().hardware.device, precision))
             seconds, found = timed(lambda: model.sweep(pairs, edits))  # noqa: B023 (called at once)
             row = {
@@ -94,23 +94,8 @@ def fitting() -> list[dict[str, object]]:
     return rows
 
 
-def typed() -> list[dict[str, object]]:
-    pair = "The baker was thanked by the pilots.", "The pilots thanked the baker."
-    shared_lab().nli(STUDY)
-    calls = {
-        "A pair under 7 erasers at layer 0": lambda: core.entail(STUDY, *pair, layers=[0]),
-        "The same at layer 12": lambda: core.entail(STUDY, *pair, layers=[12]),
-        "4 erasers at every layer": lambda: core.entail(
-            STUDY, *pair, erasers=["inlp", "inlp-centred", "random", "leace"]
-        ),
-        "A sentence's words at every layer": lambda: core.probe(STUDY, pair[0]),
-    }
-    return [{"what": what, "s": timed(call)[0]} for what, call in calls.items()]
-
-
 if __name__ == "__main__":
     flags = ["erase", "timed", "--layers", "1", "--eraser", "inlp", "--task", "mnli", "--limit"]
     show("headscope erase, one layer", [{"pairs": n} | command_line(*flags, str(n)) for n in (50, 500)])
-    show("A typed pair, with the model loaded", typed())
     show(f"INLP at every layer, on {PAIRS} pairs", sweeps())
     show(f"Fitting INLP at layer {LAYER}", fitting())

@@ -79,6 +79,12 @@ class Recording:
             self, samples + guess(self, rest, width, self.estimator.balance, samples, rng), width, rng
         )
 
+    def squared_bias(self) -> float:
+        """Of the default estimator, as a mean over heads. What the seeds' own noise adds to it is taken off."""
+        runs = np.array([self.fast(seed).values for seed in range(SEEDS)])
+        misses = (runs.mean(0) - self.real_terms().mean(0)) ** 2 - runs.var(0, ddof=1) / SEEDS
+        return max(float(misses.mean()), 0)
+
 
 def record(paradigm: str) -> Recording:
     return _record(attribution_game(paradigm), paradigm, judge_key(BERT), Fast())

@@ -43,8 +43,7 @@ def measure(paradigm: str) -> dict[str, object]:
     row["r of two seeds"] = float(correlations(estimate.values, stored))
     if paradigm in fidelity.PARADIGMS:
         recording = fidelity.record(paradigm)
-        typical = np.mean([recording.fast(seed).values for seed in range(fidelity.SEEDS)], axis=0)
-        error = ((estimate.values - stored) ** 2).mean() / 2 + ((typical - recording.real_terms().mean(0)) ** 2).mean()
+        error = ((estimate.values - stored) ** 2).mean() / 2 + recording.squared_bias()
         variance = walk_variance(game, (estimate.values + stored) / 2, recording.real_terms().var(0))
         row |= {"rmse": np.sqrt(error), "times faster": game.n_heads * variance / error * plain / seconds}
     return row
