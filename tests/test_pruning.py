@@ -93,8 +93,8 @@ def test_a_mask_seen_before_costs_no_model_call(study, monkeypatch):
 
 
 def test_a_pickled_row_in_the_cache_is_never_unpickled(home):
-    answers.remember("key", np.ones(3))
-    np.testing.assert_array_equal(answers.recall("key"), np.ones(3))
+    answers.remember("key", b"answer")
+    assert answers.recall("key") == b"answer"
     with sqlite3.connect(home / "answers/cache.db") as database:
         database.execute("UPDATE Cache SET mode = 4, value = ?", [pickle.dumps(b"\0" * 12)])
     assert answers.recall("key") is None

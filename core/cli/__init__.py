@@ -5,12 +5,14 @@ import os
 import sys
 from collections.abc import Sequence
 
+from .. import collector
 from ..errors import HeadscopeError
 from ..progress import note
 from .parser import parser
 
 
 def main(argv: Sequence[str] | None = None) -> int:
+    collector.relax()
     arguments = vars(parser().parse_args((sys.argv[1:] if argv is None else argv) or ["serve"]))
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8")

@@ -18,6 +18,8 @@ from . import download
 LABELS = ("entailment", "neutral", "contradiction", "non-entailment")
 ENTAILMENT, NON_ENTAILMENT = 0, 3
 TASKS = {"mnli": "MNLI", "hans-passive": "HANS passives", "hans": "Other HANS subcases"}
+TELLING = ("hans-passive", "mnli", "hans")
+"""The tasks, from the one that says most about subjecthood."""
 FILES = dict.fromkeys(TASKS, "hans/heuristics_evaluation_set.txt") | {"mnli": "mnli/validation_matched.parquet"}
 PASSIVES = ("le_passive", "ln_passive")
 _SPELLINGS = (r"entail(ment|ed|s)?", r"neutral", r"contradict(ion|s|ory)?", r"no[nt]?[ _-]?entail(ment|ed)?")

@@ -2,7 +2,7 @@
 
 import pandas as pd
 
-from ..data.nli import TASKS
+from ..data.nli import TASKS, TELLING
 
 _CONTROLS = {
     "inlp-centred": "with the mean kept",
@@ -27,7 +27,7 @@ def total_loss(rows: pd.DataFrame) -> float:
 
 def in_words(table: pd.DataFrame) -> str:
     """`table` has the erasers' accuracies by layer and task, each task's on the same pairs."""
-    task = next(name for name in ("hans-passive", "mnli", "hans") if name in set(table["task"]))
+    task = next(name for name in TELLING if name in set(table["task"]))
     by = {str(name): rows for name, rows in table[table["task"] == task].groupby("eraser")}
     start = f"On {TASKS[task]} ({table['n'][table['task'] == task].max():,} pairs)"
     if not any(map(is_hurt, by.values())):

@@ -4,7 +4,7 @@ import hashlib
 import json
 from contextlib import suppress
 from dataclasses import dataclass
-from functools import cached_property, lru_cache
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -65,18 +65,19 @@ class Checkpoint:
         return sum(path.stat().st_size for path in _weights(self.folder))
 
     @property
+    def stamp(self) -> str:
+        """Changes whenever a weights file is written or replaced."""
+        stats = [(path, path.stat()) for path in _weights(self.folder)]
+        return str([(path, stat.st_ino, stat.st_ctime_ns, stat.st_mtime_ns, stat.st_size) for path, stat in stats])
+
+    @cached_property
     def weights_hash(self) -> str:
-        return _hash(tuple((path, path.stat().st_mtime_ns, path.stat().st_size) for path in _weights(self.folder)))
-
-
-@lru_cache(maxsize=16)
-def _hash(files: tuple[tuple[Path, int, int], ...]) -> str:
-    total = hashlib.sha256()
-    for path, *_ in files:
-        with path.open("rb") as file:
-            while block := file.read(1 << 20):
-                total.update(block)
-    return total.hexdigest()
+        total = hashlib.sha256()
+        for path in _weights(self.folder):
+            with path.open("rb") as file:
+                while block := file.read(1 << 24):
+                    total.update(block)
+        return total.hexdigest()
 
 
 def find(name: str, progress: Progress = True, revision: str | None = None) -> Checkpoint:

@@ -54,11 +54,14 @@ class Attributing(Work):
 
             check(self.scheduler)
         resumed, study = self.study.exists, super().run(rebuilding=rebuilding)
-        if resumed and isinstance(self.suite, OwnSuite):
+        if resumed and isinstance(self.suite, OwnSuite) and not self._has_copy(self.suite):
             # The pairs are the same, but the user may have corrected their other columns.
             with study.locked():
                 self._keep_suite()
         return study
+
+    def _has_copy(self, suite: OwnSuite) -> bool:
+        return self.study.has("pairs") and self.study.table("pairs").equals(suite.table)
 
     def _keep_suite(self) -> None:
         if isinstance(self.suite, OwnSuite):

@@ -91,10 +91,13 @@ def _compared(study: Study, version: object, task: str, erasers: tuple[str, ...]
 
 def scored(study: Study) -> dict[str, list[str]]:
     """The tasks that have results so far, each with its erasers."""
-    if not study.has("items"):
-        return {}
+    return _scored(study, version) if (version := study.version("items.parquet")) else {}
+
+
+@lru_cache(maxsize=8)
+def _scored(study: Study, version: object) -> dict[str, list[str]]:
     found = answers(study)[["task", "eraser"]].drop_duplicates().sort_values("eraser")
-    tasks = [task for task in ("hans-passive", "mnli", "hans") if task in set(found["task"])]
+    tasks = [task for task in nli.TELLING if task in set(found["task"])]
     return {task: found["eraser"][found["task"] == task].tolist() for task in tasks}
 
 

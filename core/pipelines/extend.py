@@ -36,10 +36,6 @@ def cross_prune(study: Study, progress: Progress, scheduler: str | None = None) 
     return Attributing(target, wanted, progress, scheduler=scheduler).run()
 
 
-def can_retrain(study: Study) -> bool:
-    return bool(study.settings.training) and not study.settings.adapter_from
-
-
 def retrained_name(study: Study) -> str:
     return f"{study.name[:48]}-seed{_next_seed(study)}"
 
@@ -52,7 +48,7 @@ def retrain(study: Study, progress: Progress, scheduler: str | None = None) -> S
     """A sibling: the same in all but its seed."""
     from .attribute import Attributing
 
-    if not can_retrain(study):
+    if not study.settings.trains:
         raise HeadscopeError(f"The study {study.name!r} trained no classifier of its own, so there is none to retrain.")
     seed = _next_seed(study)
     settings = replace(study.settings, seed=seed, training=(study.settings.training or {}) | {"seed": seed})

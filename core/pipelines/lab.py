@@ -49,14 +49,23 @@ def checkpoint_of(study: Study, progress: Progress = True) -> checkpoints.Checkp
     settings, revision = study.manifest.settings, study.manifest.revision
     checkpoint = checkpoints.find(settings.model, progress)
     # Some mirrors serve only a model's main branch, so the stored revision is asked for only once that has moved on.
-    if checkpoint.weights_hash != settings.weights_sha256 and revision != checkpoint.revision:
+    if not _has_weights(checkpoint, settings.weights_sha256) and revision != checkpoint.revision:
         checkpoint = checkpoints.find(settings.model, progress, revision)
-    if checkpoint.weights_hash != settings.weights_sha256:
+    if not _has_weights(checkpoint, settings.weights_sha256):
         raise HeadscopeError(
             f"The weights in {checkpoint.folder} are not those that the study {study.name!r} was made with. "
             "Restore them, or make a new study."
         )
     return checkpoint
+
+
+def _has_weights(checkpoint: checkpoints.Checkpoint, wanted: str) -> bool:
+    """Hashing takes as long as loading, so files that matched before, and have not been touched, are taken on trust."""
+    key = digest("weights", checkpoint.stamp)
+    if answers.recall(key) == wanted.encode():
+        return True
+    answers.remember(key, checkpoint.weights_hash.encode())
+    return checkpoint.weights_hash == wanted
 
 
 def fill_of(study: Study, off: str) -> Floats | None:
@@ -170,12 +179,12 @@ class Lab:
         if (margins := self.recall(study, items, on, off)) is None:
             with self._lock:
                 margins = self.game(study, items, off, keep_states=keep_states).margins(np.arange(len(items)), on)
-            answers.remember(self._key(study, items, on, off), margins)
+            answers.remember(self._key(study, items, on, off), margins.tobytes())
         return margins
 
     def recall(self, study: Study, items: Sequence[Item], on: Bools, off: str) -> Floats | None:
-        margins = answers.recall(self._key(study, items, on, off))
-        return margins if margins is not None and len(margins) == len(items) else None
+        stored = answers.recall(self._key(study, items, on, off))
+        return np.frombuffer(stored, np.float32) if stored and len(stored) == 4 * len(items) else None
 
     def _key(self, study: Study, items: Sequence[Item], on: Bools, off: str) -> str:
         fill = fill_of(study, off)

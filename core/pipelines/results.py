@@ -156,7 +156,7 @@ def items(study: Study) -> pd.DataFrame:
     if isinstance(suite, OwnSuite):
         if study.has("margins"):
             table = pd.concat([table, study.table("margins")]).drop_duplicates(["paradigm", "row"])
-        return _own_items(suite, table, trained=bool(study.settings.training) and not study.settings.adapter_from)
+        return _own_items(suite, table, study.settings.trains)
     for place, side in enumerate(("good", "bad"), start=1):
         rows = zip(table["paradigm"], table["row"], strict=True)
         table.insert(place, side, [getattr(suite.paradigm(name), side)[row] for name, row in rows])

@@ -1,4 +1,4 @@
-"""Margins that were computed before. Deleting this cache loses nothing."""
+"""Margins and hashes that were computed before. Deleting this cache loses nothing."""
 
 import sqlite3
 from collections.abc import Iterator
@@ -6,10 +6,8 @@ from contextlib import contextmanager, suppress
 from typing import Any
 
 import diskcache
-import numpy as np
 
 from .. import paths
-from ..arrays import Floats
 
 SIZE_LIMIT = 256 << 20
 
@@ -31,13 +29,13 @@ def _cache() -> Iterator[diskcache.Cache]:
 _TROUBLE = (OSError, sqlite3.Error, diskcache.Timeout)
 
 
-def recall(key: str) -> Floats | None:
+def recall(key: str) -> bytes | None:
     with suppress(*_TROUBLE), _cache() as cache:
         if isinstance(stored := cache.get(key), bytes):
-            return np.frombuffer(stored, np.float32)
+            return stored
     return None
 
 
-def remember(key: str, margins: Floats) -> None:
+def remember(key: str, answer: bytes) -> None:
     with suppress(*_TROUBLE), _cache() as cache:
-        cache.set(key, margins.astype(np.float32).tobytes())
+        cache.set(key, answer)

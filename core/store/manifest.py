@@ -39,6 +39,11 @@ class Settings(_Settings):
     width: float
     seed: int
 
+    @property
+    def trains(self) -> bool:
+        """Whether the study trains a classifier of its own."""
+        return bool(self.training) and not self.adapter_from
+
 
 @dataclass(frozen=True)
 class ErasureSettings(_Settings):

@@ -6,6 +6,7 @@ from pathlib import Path
 
 import streamlit as st
 
+from headscope.core import collector
 from headscope.core.analysis.maps import Maps
 from headscope.core.data.catalogue import title
 from headscope.core.errors import HeadscopeError
@@ -34,6 +35,7 @@ def asset(name: str) -> str:
 
 @contextmanager
 def page(name: str) -> Iterator[None]:
+    collector.relax()
     st.set_page_config(page_title=f"{name} · Headscope", page_icon="🔬", layout="wide")
     st.html(f"<style>{asset('page.css')}</style>")
     url.catch_up(name)

@@ -35,7 +35,7 @@ def offer_cross_pruning(study: Study) -> None:
 
 def offer_sibling(study: Study) -> None:
     """For a study that was found to have none."""
-    if extend.can_retrain(study) and study.manifest.complete and access.is_owner():
+    if study.settings.trains and study.manifest.complete and access.is_owner():
         if study_named(name := extend.retrained_name(study)).exists:
             text.caption(f"The second run, {name}, shows here once it is finished and, in a classroom, shared.")
             return
