@@ -28,7 +28,7 @@ def serve(host: str, port: int | None, browser: bool, public_url: str | None = N
         os.environ.update(HEADSCOPE_TOKEN=classroom.token(), HEADSCOPE_CLASSROOM="announced")
     else:
         print(f"Headscope is at {classroom.addresses(host, port)[0]}. Press Ctrl+C to stop it.", flush=True)
-    command = [sys.executable, "-m", "streamlit", "run", str(paths.PACKAGE / "app.py"), *options]
+    command = [sys.executable, "-m", "headscope.pages.widgets.start", "run", str(paths.PACKAGE / "app.py"), *options]
     if os.name == "nt":
         return subprocess.call(command)
     os.execv(sys.executable, command)

@@ -17,6 +17,11 @@ from .architectures import Encoder, Parts, architecture
 from .checkpoints import ADAPTER_CONFIG, ADAPTER_WEIGHTS, Checkpoint
 
 
+def import_modelling() -> None:
+    """transformers leaves most of its importing to the first model."""
+    _ = transformers.AutoModel, transformers.AutoTokenizer, transformers.BertModel
+
+
 def _load(checkpoint: Checkpoint, kind: Any, **options: Any) -> tuple[Parts, set[str]]:
     """The frozen fp32 model, and the names of the weights that the checkpoint did not have."""
     family = architecture(checkpoint.config.get("model_type", ""))

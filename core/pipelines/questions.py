@@ -19,6 +19,20 @@ NOW, SOON, LATER = range(3)
 
 
 @dataclass(frozen=True)
+class Libraries:
+    """Import what models need, so that the first one waits only for its weights."""
+
+    priority: int = LATER
+
+    def answer(self, lab: Lab) -> bool:
+        _ = lab.hardware
+        from ..models.loading import import_modelling
+
+        import_modelling()
+        return True
+
+
+@dataclass(frozen=True)
 class _AboutStudy:
     study: Study
     stamp: object = field(init=False)

@@ -3,6 +3,7 @@
 import sqlite3
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from pathlib import Path
 from typing import Any
 
 import diskcache
@@ -19,9 +20,14 @@ class _BytesOnly(diskcache.Disk):  # type: ignore[misc]
         return None if mode == diskcache.core.MODE_PICKLE else super().fetch(mode, filename, value, read)
 
 
+def folder() -> Path:
+    """It exists once a model has been used or prepared."""
+    return paths.home() / "answers"
+
+
 @contextmanager
 def _cache() -> Iterator[diskcache.Cache]:
-    with diskcache.Cache(paths.home() / "answers", disk=_BytesOnly, size_limit=SIZE_LIMIT, timeout=1) as cache:
+    with diskcache.Cache(folder(), disk=_BytesOnly, size_limit=SIZE_LIMIT, timeout=1) as cache:
         yield cache
 
 
