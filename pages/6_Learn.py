@@ -2,7 +2,7 @@
 
 import streamlit as st
 
-from headscope.pages.widgets import frame, glossary, learn, text, url
+from headscope.pages.widgets import frame, glossary, learn, learn_erasure, text, url
 
 STEPS = {
     "head": ("1 Heads", learn.head),
@@ -10,8 +10,8 @@ STEPS = {
     "sampling": ("3 Sampling", learn.sampling),
     "predict": ("4 Predict, then prune", learn.predict),
     "clusters": ("5 Clusters", learn.alike),
-    "nullspace": ("6 Erasing", learn.nullspace),
-    "controls": ("7 Controls", learn.controls),
+    "nullspace": ("6 Erasing", learn_erasure.nullspace),
+    "controls": ("7 Controls", learn_erasure.controls),
     "glossary": ("Glossary", lambda: st.html(glossary.html())),
 }
 

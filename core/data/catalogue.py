@@ -1,8 +1,27 @@
-"""Readable names and descriptions of BLiMP's paradigms and phenomena."""
+"""Readable names and descriptions of BLiMP's paradigms and phenomena, and the names of Zorro's."""
 
 import json
 from functools import cache
 from pathlib import Path
+
+_ZORRO = {
+    "agreement_determiner_noun": "across_1_adjective between_neighbors",
+    "agreement_subject_verb": "across_prepositional_phrase across_relative_clause in_question_with_aux "
+    "in_simple_question",
+    "anaphor_agreement": "pronoun_gender",
+    "argument_structure": "dropped_argument swapped_arguments transitive",
+    "binding": "principle_a",
+    "case": "subjective_pronoun",
+    "ellipsis": "n_bar",
+    "filler-gap": "wh_question_object wh_question_subject",
+    "irregular": "verb",
+    "island-effects": "adjunct_island coordinate_structure_constraint",
+    "local_attractor": "in_question_with_aux",
+    "npi_licensing": "matrix_question only_npi_licensor",
+    "quantifiers": "existential_there superlative",
+}
+ZORRO = {f"{phenomenon}-{name}": phenomenon for phenomenon, names in _ZORRO.items() for name in names.split()}
+"""Zorro's files are known by name. They have no marks, and put the ungrammatical sentence first."""
 
 
 @cache

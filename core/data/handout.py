@@ -9,7 +9,7 @@ from itertools import groupby
 _END = r"(?=\s|[*∗＊?]|$)"
 _NUMBER = rf"\((\d+)[a-z]?['′]*\)\.?|(\d+)[a-z]?[.)]{_END}|[-•–](?=\s)"
 _LABEL = re.compile(rf"\s*(?:(?:{_NUMBER})\s*)?(?:(?:\([a-z]\)|[a-z]['′]*[.)]{_END})\s*)?")
-_MARKS = re.compile(r"[*∗＊?#%✓✔√]*")
+_MARKS = "*∗＊?#%✓✔√"
 _HEADING = re.compile(r"#+\s+(.+)|([^*∗＊].*):")
 REACH = 4
 """Lines between two partners: room for a gloss and a translation."""
@@ -18,11 +18,11 @@ LEAST_LIKENESS = 0.45
 
 def marks(sentence: str) -> str:
     """The judgement that a sentence begins with, such as `*` or `??`."""
-    return sentence[: len(sentence) - len(_MARKS.sub("", sentence, count=1))]
+    return sentence[: len(sentence) - len(sentence.lstrip(_MARKS))]
 
 
 def starred(sentence: str) -> bool:
-    return not set(marks(sentence)).isdisjoint("*∗＊")
+    return sentence[:1] in _MARKS and not set(marks(sentence)).isdisjoint("*∗＊")
 
 
 def doubtful(sentence: str) -> bool:

@@ -1,7 +1,6 @@
 """The user's own suite, from files, a folder or pasted text. Whatever is left out or doubtful is noted by row."""
 
 import re
-import unicodedata
 from collections import Counter
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
@@ -10,11 +9,10 @@ from pathlib import Path, PurePath
 import pandas as pd
 
 from ..errors import HeadscopeError
-from . import catalogue, columns, handout, tables
+from . import catalogue, columns, handout, sentences, tables
 from .columns import AmbiguousError, Hints
-from .handout import marks, starred, unmarked, unnumbered
+from .handout import starred, unnumbered
 from .tables import Sheet
-from .task import LONGEST_SENTENCE
 from .text import decode, lines_of
 
 MOST_PAIRS = 1_000_000
@@ -27,24 +25,6 @@ Subject and verb,Agreement,These kettles are full.,These kettles is full.,Thirty
 Reflexives,Binding,The pilots blamed themselves.,The pilots blamed himself.,
 """
 _NOT_DATA = ("readme", "license", "licence", "sha256sums", "requirements")
-_ZORRO = {
-    "agreement_determiner_noun": "across_1_adjective between_neighbors",
-    "agreement_subject_verb": "across_prepositional_phrase across_relative_clause in_question_with_aux "
-    "in_simple_question",
-    "anaphor_agreement": "pronoun_gender",
-    "argument_structure": "dropped_argument swapped_arguments transitive",
-    "binding": "principle_a",
-    "case": "subjective_pronoun",
-    "ellipsis": "n_bar",
-    "filler-gap": "wh_question_object wh_question_subject",
-    "irregular": "verb",
-    "island-effects": "adjunct_island coordinate_structure_constraint",
-    "local_attractor": "in_question_with_aux",
-    "npi_licensing": "matrix_question only_npi_licensor",
-    "quantifiers": "existential_there superlative",
-}
-ZORRO = {f"{phenomenon}-{name}": phenomenon for phenomenon, names in _ZORRO.items() for name in names.split()}
-"""Zorro's files are known by name. They have no marks, and put the ungrammatical sentence first."""
 
 
 @dataclass
@@ -110,7 +90,7 @@ class Reader:
                 continue
             for rows in columns.sections(sheet.rows, self.hints):
                 section = Sheet(sheet.name, sheet.title if len(headed or sheets) > 1 else title, rows)
-                table = self._checked(self._sheet(section))
+                table = sentences.checked(self._sheet(section), self.notes)
                 usual = {name: _phenomenon(name, title) for name in table["paradigm"].unique()}
                 yield table.assign(phenomenon=table["phenomenon"].fillna(table["paradigm"].map(usual)))
 
@@ -126,10 +106,10 @@ class Reader:
             return read(sheet, replace(self.answers[doubt.topic], **labels))
 
     def _text_sheet(self, file: str, text: str) -> Sheet:
-        lines = lines_of(text)
-        if separator := self._separator(file, lines[: 4 * columns.HEADER_REACH]):
+        if separator := self._separator(file, lines_of(text, 4 * columns.HEADER_REACH)):
             return Sheet(file, "", tables.split(text, separator, file))
-        return Sheet(file, "", [(number, [line.strip()]) for number, line in enumerate(lines, 1) if line.strip()])
+        lines = enumerate(lines_of(text), 1)
+        return Sheet(file, "", [(number, [line.strip()]) for number, line in lines if line.strip()])
 
     def _separator(self, file: str, lines: list[str]) -> str | None:
         """The one that shows a header, else one that parts most lines into sentences. None for a sentence to a line."""
@@ -159,7 +139,7 @@ class Reader:
                 if line.number not in paired
             ]
         else:
-            order = hints.order or ("bad-first" if sheet.title in ZORRO else None)
+            order = hints.order or ("bad-first" if sheet.title in catalogue.ZORRO else None)
             if order is None:
                 raise columns.ask_order(sheet.name, [[line.text] for line in lines[:4]])
             if odd := [block for block in blocks if len(block) % 2]:
@@ -218,43 +198,9 @@ class Reader:
             )
         return names.ffill()
 
-    def _checked(self, table: pd.DataFrame) -> pd.DataFrame:
-        pairs, kept = [], []
-        for source, one, other in zip(*(table[name].tolist() for name in ("source", "good", "bad")), strict=True):
-            good, bad = _bare(_tidy(one), _tidy(other))
-            if fault := _fault(good, bad) or "the grammatical sentence is starred" * starred(one):
-                self.notes.append(f"{source} is left out: {fault}.")
-            elif good == bad:
-                self.notes.append(f"{source} has the same sentence twice. It is kept, and counts as a wrong answer.")
-            elif "\n" in one + other:
-                self.notes.append(f"{source} has a line break in a sentence. Check that it is one pair.")
-            pairs.append((good, bad))
-            kept.append(not fault)
-        return table.assign(good=[good for good, _ in pairs], bad=[bad for _, bad in pairs]).loc[kept]
-
-
-def _bare(good: str, bad: str) -> tuple[str, str]:
-    """Without example numbers and judgements. Marks that both sentences begin with, as in a hashtag, are text."""
-    if not starred(bad) and starred(unnumbered(bad)):
-        good, bad = unnumbered(good), unnumbered(bad)
-    return (good, bad) if marks(good) == marks(bad) else (unmarked(good), unmarked(bad))
-
-
-def _tidy(sentence: str) -> str:
-    """A line break or a hard space in a cell, or an accent typed as two characters, is no part of the grammar."""
-    return unicodedata.normalize("NFC", " ".join(sentence.split()))
-
-
-def _fault(good: str, bad: str) -> str:
-    if not good or not bad:
-        return f"the {'un' * bool(good)}grammatical sentence is empty"
-    if max(len(good), len(bad)) > LONGEST_SENTENCE:
-        return f"a sentence is longer than {LONGEST_SENTENCE:,} characters"
-    return ""
-
 
 def _phenomenon(paradigm: str, file: str) -> str:
-    return catalogue.paradigms().get(paradigm) or ZORRO.get(paradigm) or file
+    return catalogue.paradigms().get(paradigm) or catalogue.ZORRO.get(paradigm) or file
 
 
 def _is_hidden(name: str) -> bool:

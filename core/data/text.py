@@ -16,6 +16,6 @@ def decode(content: bytes, file: str) -> tuple[str, str]:
         raise HeadscopeError(f"{file} is not text in an encoding that can be read. Save it as UTF-8.") from error
 
 
-def lines_of(text: str) -> list[str]:
+def lines_of(text: str, first: int | None = None) -> list[str]:
     """As an editor numbers them. `str.splitlines` also breaks at characters that may be inside a sentence."""
-    return re.split(r"\r\n|\r|\n", text)
+    return re.split(r"\r\n|\r|\n", text, maxsplit=first or 0)[:first]

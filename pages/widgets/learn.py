@@ -1,4 +1,4 @@
-"""The steps of the Learn page. Every answer is computed from the bundled studies."""
+"""The Learn page's steps on heads. Every answer is computed from the bundled studies."""
 
 import math
 
@@ -11,11 +11,8 @@ from headscope.core.analysis import pruning as pruning_analysis
 from headscope.core.analysis.maps import TOP
 from headscope.core.data.catalogue import title
 from headscope.core.data.suites import open_suite
-from headscope.core.erasure import plane
-from headscope.core.erasure.erasers import DEFAULT_ERASERS
-from headscope.core.figures import clusters, erasure, heads, pruning
-from headscope.core.pipelines import clustering, erasure_results, lesson, results
-from headscope.core.pipelines.bundled import SUBJECTHOOD
+from headscope.core.figures import clusters, heads, pruning
+from headscope.core.pipelines import clustering, lesson, results
 from headscope.core.seeds import generator
 from headscope.core.store.study import Study, open_study
 
@@ -23,13 +20,6 @@ from . import downloads, frame, text, url
 from .text import Html
 
 MOST_ORDERS = 200
-
-
-def _question(question: str, answer: str) -> None:
-    st.html(
-        f"<div class='hs-question'><b>{text.safe(question)}</b>"
-        f"<details><summary>Show the answer</summary>{text.safe(answer)}</details></div>"
-    )
 
 
 def _paradigm() -> tuple[Study, str]:
@@ -59,7 +49,7 @@ def head() -> None:
         study, paradigm = _paradigm()
         values = results.maps(study).mean([paradigm])
         best, helping = grid.name(values.ranking[0]), np.sort(values.values[values.clear & (values.values > 0)])[::-1]
-        _question(
+        text.question(
             f"Is the work spread over all {grid.size} heads? How many do you think earn half of the credit?",
             f"{np.searchsorted(helping.cumsum(), helping.sum() / 2) + 1} heads earn half of the credit of the "
             f"{len(helping)} that clearly help. The strongest is {best}: head {best.split('.')[1]} of layer "
@@ -89,7 +79,7 @@ def shapley() -> None:
         team = coalitions.team(worth)
         values = {name: coalitions.value(worth, name) for name in team}
         none, every = worth[frozenset()], worth[frozenset(team)]
-        _question(
+        text.question(
             f"With all four off the model gets {none:.0%}, and with all on {every:.0%}. What must their values add up "
             "to?",
             f"To the difference, {100 * (every - none):.0f} points. They are "
@@ -132,7 +122,7 @@ def sampling() -> None:
         _, paradigm = _paradigm()
         values = results.maps(study).mean([paradigm])
         samples = results.diagnostics(study).set_index("paradigm")["samples"][paradigm]
-        _question(
+        text.question(
             f"The real map took {samples:,} samples. Does that settle every head?",
             f"No: {(~values.clear).sum()} of {study.grid.size} heads cannot be told from zero, and get a dot on the "
             "map. Halving the sampling error takes four times the samples.",
@@ -190,7 +180,7 @@ def alike() -> None:
         likeness = grouping.similarity()[place := grouping.paradigms.index(paradigm)]
         nearest = [grouping.paradigms[at] for at in np.argsort(-likeness) if at != place][:3]
         phenomena = grouping.maps.phenomena
-        _question(
+        text.question(
             "Which other constructions would you put closest to this one? Does the model agree?",
             f"Its nearest are: {'; '.join(map(title, nearest))}. Of these three, "
             f"{sum(phenomena[name] == phenomena[paradigm] for name in nearest)} belong to the same phenomenon.",
@@ -200,66 +190,3 @@ def alike() -> None:
         points, method = grouping.plane()
         rows = grouping.table().assign(x=points[:, 0], y=points[:, 1])
         downloads.chart("cluster-map", clusters.plane(rows, "phenomenon", method), rows)
-
-
-def nullspace() -> None:
-    study = open_study(SUBJECTHOOD)
-    downloads.about(study)
-    layer = study.erasure.layers // 2
-    rows = study.table("plane").query("layer == @layer")
-    labels = rows["label"].to_numpy()
-    first, second, last = plane.rounds(rows[["x", "y"]].to_numpy(float), labels)
-    stages = {
-        "nouns": ("Nouns", first, False, "Each point is a real noun. Subjects and objects lie apart."),
-        "probe": ("Probe", first, True, f"A probe draws a line between them, and gets {first.accuracy:.0%} right."),
-        "project": (
-            "Project",
-            second,
-            False,
-            "Every point slides straight onto that line. The first probe is now blind.",
-        ),
-        "again": ("Probe again", second, True, f"A new probe uses what is left, and gets {second.accuracy:.0%}."),
-        "gone": ("Project again", last, False, f"Nothing is left, and a probe gets {last.accuracy:.0%}."),
-    }
-    left, right = st.columns([2, 3], gap="large")
-    with left:
-        st.markdown(
-            "A second way in is to remove a *concept*, not a part. Inside the model each word is a point in a space of "
-            "many dimensions. A **probe** finds a direction that separates subjects from objects. Flatten the space "
-            "along it, a **nullspace projection**, and that probe sees nothing. **INLP** repeats this until no probe "
-            f"succeeds.\n\nStep through it on two of the dimensions of RoBERTa's layer {layer}."
-        )
-        accuracy = erasure_results.probes(study).query("layer == @layer")["accuracy"].to_numpy()
-        recovered = erasure_results.recovery(study).query("layer == @layer and eraser == 'inlp'").iloc[0]
-        _question(
-            "In the real space, is one projection enough?",
-            f"No. The first probe gets {accuracy[0]:.0%} and the second still {accuracy[1]:.0%}. After {len(accuracy)} "
-            f"projections a linear probe gets {recovered['linear']:.0%}, but one that may draw curves gets "
-            f"{recovered['nonlinear']:.0%}.",
-        )
-        frame.link("Erasure", "See every layer's probes", view="probes")
-    with right:
-        _, shown, line, words = stages[url.switch("stage", "Stage", {key: each[0] for key, each in stages.items()})]
-        reach = float(np.abs(first.points).max() * 1.1)
-        figure = erasure.plane(shown.points, labels, ["Subjects", "Objects"], shown.direction if line else None, reach)
-        text.finding(words)
-        downloads.chart("projection", figure, rows.assign(x=shown.points[:, 0], y=shown.points[:, 1]))
-
-
-def controls() -> None:
-    study = open_study(SUBJECTHOOD)
-    downloads.about(study)
-    left, right = st.columns([2, 3], gap="large")
-    with left:
-        st.markdown(
-            "Does *The baker was thanked by the pilots* entail *The pilots thanked the baker*? To know, you need "
-            "subjects and objects. Erase them with INLP, and the model gets such pairs wrong more often.\n\nBut the "
-            "eraser does other things too. It removes many directions, and it shifts every word by the same amount. "
-            "Each **control** does only some of that."
-        )
-        shown = url.toggle("controls", "Add the controls")
-        _question("Does the orange line show that the model uses subjecthood?", erasure_results.conclusion(study))
-        frame.link("Erasure", "See all the erasers")
-    with right:
-        rows = erasure_results.compared(study, "hans-passive", DEFAULT_ERASERS if shown else ["inlp"])
-        downloads.chart("passives", erasure.accuracy(rows, "HANS passives"), rows)

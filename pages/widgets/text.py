@@ -38,6 +38,13 @@ def finding(words: str) -> None:
     st.html(f"<p class='hs-finding'>{safe(words)}</p>")
 
 
+def question(asked: str, answer: str) -> None:
+    st.html(
+        f"<div class='hs-question'><b>{safe(asked)}</b>"
+        f"<details><summary>Show the answer</summary>{safe(answer)}</details></div>"
+    )
+
+
 def progress(share: float, words: str) -> None:
     st.html(f"<label class='hs-progress'>{safe(words)}<progress value='{share:.3f}'></progress></label>")
 
