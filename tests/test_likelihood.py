@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 import torch
 import transformers
+from tokenizers import Tokenizer, models, pre_tokenizers
 
 from headscope import core
 from headscope.core.data.suites import open_suite
@@ -15,6 +16,7 @@ from headscope.core.models.hardware import Hardware
 from headscope.core.models.judge import ItemGame
 from headscope.core.models.likelihood import Likelihood
 from headscope.core.models.packing import Layout
+from headscope.core.models.tokenizing import word_numbers
 
 from . import tiny
 
@@ -142,3 +144,10 @@ def test_a_model_with_no_language_head_is_refused(tmp_path):
     checkpoint = checkpoints.find(str(tiny.save_model(tmp_path, "bert", labels=["yes", "no"])))
     with pytest.raises(core.HeadscopeError, match="no language-model head"):
         Likelihood(checkpoint, FP32)
+
+
+def test_a_sentence_with_no_spaces_is_not_one_word():
+    pieces = ["<unk>", "▁", "猫", "が", "走る", "▁cat", "s"]
+    tokenizer = Tokenizer(models.Unigram([(piece, -1.0) for piece in pieces], 0))
+    tokenizer.pre_tokenizer = pre_tokenizers.Metaspace()
+    assert word_numbers(tokenizer.encode(text := "猫が走る cats"), text) == [1, 1, 2, 3, 4, 4]

@@ -89,6 +89,49 @@ def test_other_pairs_can_be_pruned_by_a_named_map(own_study, tmp_path):
         core.prune(own_study, suite=file, top=2)
 
 
+def test_no_pair_meets_heads_that_it_chose_whatever_file_it_is_in(own_study, tmp_path):
+    def after(**options):
+        return core.prune(own_study, top=2, sentences=True, **options).set_index("good")["margin_after"]
+
+    rows = pd.read_csv(tiny.own_pairs(tmp_path / "other.csv"))
+    rows[::-1][1:].to_csv(tmp_path / "other.csv", index=False)
+    own, other = after(), after(suite=tmp_path / "other.csv")
+    np.testing.assert_allclose(other, own[other.index], atol=0.1)
+
+
+def test_results_with_no_manifest_are_neither_adopted_nor_wiped(own_study, tiny_model, tmp_path):
+    file = core.export_study(own_study, tmp_path / "mine.zip")
+    (own_study.folder / "manifest.json").unlink()
+    for attempt in (
+        partial(core.import_study, file),
+        partial(core.attribute, "mine", model=tiny_model, suite="starter"),
+    ):
+        with pytest.raises(core.HeadscopeError, match="holds results"):
+            attempt()
+    assert own_study.has("values")
+
+
+def test_deleting_a_linked_study_leaves_no_sentences(own_study, tmp_path):
+    own_study.folder.symlink_to(moved := own_study.folder.rename(tmp_path / "disk"))
+    core.delete("mine")
+    assert not moved.exists()
+    assert not own_study.folder.is_symlink()
+
+
+def test_a_failed_start_does_not_keep_the_name(tiny_gpt2, home, tmp_path):
+    options = {"suite": tiny.own_pairs(tmp_path / "mine.csv"), "method": tiny.FAST, "progress": False}
+    with pytest.raises(core.HeadscopeError, match="no language-model head"):
+        core.attribute("s", model=tiny.save_model(tmp_path / "tuned", "bert", labels=["a", "b"]), **options)
+    assert core.attribute("s", model=tiny_gpt2, **options).status == "complete"
+
+
+def test_a_bundled_study_hides_none_of_the_users(own_study):
+    own_study.folder.rename(own_study.folder.with_name("roberta"))
+    assert core.open_study("roberta").bundled
+    assert len(core.export("roberta~own", "items")) == 36
+    assert core.rename("roberta~own", "back").name == "back"
+
+
 def test_export_import_rename_and_delete(own_study, tmp_path, cli):
     values = core.export(own_study, "values")
     core.share(own_study)
@@ -125,9 +168,11 @@ def test_an_archive_cannot_write_outside_its_folder(own_study, home, tmp_path, e
     assert sorted(path for path in tmp_path.rglob("*") if path.is_file()) == before
 
 
-def test_a_damaged_archive_is_refused(own_study, tmp_path):
-    (own_study.folder / "values.parquet").write_bytes(b"broken")
-    with pytest.raises(core.HeadscopeError, match="damaged"):
+@pytest.mark.parametrize("part", ["values.parquet", "means.safetensors", "pairs.parquet", "curves.parquet"])
+def test_a_damaged_archive_is_refused(own_study, tmp_path, part):
+    path, lost = own_study.folder / part, part.startswith(("pairs", "curves"))
+    path.unlink() if lost else path.write_bytes(b"broken")
+    with pytest.raises(core.HeadscopeError, match=f"lacks {part}" if lost else "damaged"):
         core.import_study(core.export_study(own_study, tmp_path / "copy.zip"))
     assert "copy" not in core.studies()["name"].tolist()
 
@@ -163,6 +208,11 @@ def test_an_imported_study_can_be_told_where_its_model_is(own_study, tiny_gpt2, 
     moved = shutil.copytree(tiny_gpt2, tmp_path / "moved")
     copy = core.import_study(core.export_study(own_study, tmp_path / "copy.zip"), model=moved)
     assert checkpoint_of(copy).folder == moved
+    shutil.rmtree(moved)
+    with pytest.raises(core.HeadscopeError, match="--model FOLDER"):
+        checkpoint_of(copy)
+    with pytest.raises(core.HeadscopeError, match="no folder"):
+        core.import_study(tmp_path / "copy.zip", "again", moved)
 
 
 def test_a_paradigm_is_placed_on_its_own_map(own_study, tmp_path, cli):

@@ -154,11 +154,11 @@ def test_attention_comes_word_by_word(study, cli):
 @pytest.mark.parametrize(
     ("good", "bad", "message"),
     [
-        (" ", "a cat", "The grammatical sentence is empty"),
-        ("a cat", "*", "The ungrammatical sentence is empty"),
+        (" ", "a cat", "the grammatical sentence is empty"),
+        ("a cat", "*", "the ungrammatical sentence is empty"),
         ("a cat", "a  cat ", "identical"),
         ("a cat", "A Cat", "same tokens"),
-        ("*a cats", "a cat", "has the asterisk"),
+        ("*a cats", "a cat", "is starred"),
         ("a cat " * 100, "a cat", "reads at most 130"),
         ("a" * 10**6, "a cat", "longer than 5,000"),
     ],

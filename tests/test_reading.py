@@ -88,6 +88,7 @@ SAME = {
     "by-column.json": pd.DataFrame(RECORDS).to_json(),
     "numbered.tsv": joined("\t", [["good", "bad"], *([f"(1a) ✓{good}", f"(1b) ?*{bad}"] for good, bad in PAIRS)]),
     "stacked.tsv": joined("\t", [["good", "bad"], PAIRS[0], ["Bad", "Good"], *(pair[::-1] for pair in PAIRS[1:])]),
+    "judged.tsv": joined("\t", [["good", "bad", "Ann", "Bo"], *([*pair, "correct", "incorrect"] for pair in PAIRS)]),
     "column.xlsx": excel(One=[[line] for good, bad in PAIRS for line in (good, f"*{bad}")]),
 }
 
@@ -158,6 +159,11 @@ def test_faulty_rows_are_reported_by_number():
         ("1. Owls hoot.|2. *Owls hoots.|3. Hens lay.|4. *Hens lays.", "Owls hoot.>Owls hoots.|Hens lay.>Hens lays."),
         ("Owls hoot.|??Owls hootz.|*Owls hoots.", "Owls hoot.>Owls hoots."),
         ("1. Mai ist frei.|*1. Mai sind frei.", "1. Mai ist frei.>1. Mai sind frei."),
+        (
+            "Owls hoot.|*Owls hoots.|*Owls hooting.|Hens lay eggs.|*Hens lays eggs.|She is tired.",
+            "Owls hoot.>Owls hoots.|Owls hoot.>Owls hooting.|Hens lay eggs.>Hens lays eggs.",
+        ),
+        ("(1) *Ben geldin.|'I came.'|(2) a. Sen geldin.|b. *Sen geldim.", "Sen geldin.>Sen geldim."),
         ("Yes, he runs.|*Yes, he run.", "Yes, he runs.>Yes, he run."),
     ],
 )
@@ -166,8 +172,20 @@ def test_starred_lines_find_their_own_partners(text, expected, name):
     assert "|".join(map(">".join, pairs(text.replace("|", "\n"), name))) == expected
 
 
+@pytest.mark.parametrize("label", ["7", "agreement"])
+def test_a_table_of_one_sentence_to_a_row_pairs_no_label_with_it(label):
+    rows = [[label, sentence] for sentence in ("Owls hoot.", "*Owls hoots.", "*Hens lays.", "Hens lay.")]
+    found = pairs(joined(",", [["item", "sentence"], *rows]))
+    assert found == [["Owls hoot.", "Owls hoots."], ["Hens lay.", "Hens lays."]]
+
+
 def test_a_first_record_with_no_star_is_no_header():
     assert pairs('[{"x": "a", "y": "b"}, {"x": "c", "y": "*d"}]', "a.json") == [["a", "b"], ["c", "d"]]
+
+
+def test_judgements_under_an_unknown_header_are_no_header():
+    with pytest.raises(AmbiguousError):
+        read("doğru,yanlış,1,2\nBen geldim.,Ben geldin.,good,bad\nO gitti.,O gittim.,good,bad")
 
 
 def test_paradigms_of_one_name_are_not_merged():
@@ -189,6 +207,7 @@ def test_an_answer_about_one_file_does_not_turn_another_round():
     [
         ("A dog runs.,A dog run.\nOwls hoot.,*Owls hoots.", "row 1 is left out"),
         ("good,bad,notes\nYes, he runs.,Yes he run.,\na,b,", "row 2 is left out"),
+        ("Owls hoot.\n*Why me?", "little in common"),
         ('good,bad\n"Go,x\nStop",y', "line break"),
     ],
 )
@@ -213,6 +232,7 @@ def test_a_line_with_no_partner_is_reported():
         ("good,correct,bad\nz,y,x\n", "a.csv", "--good", {"good": "correct", "bad": "bad"}),
         ('[{"s1": "x", "s2": "y"}]', "a.json", "--order", {"order": "bad-first"}),
         ("s1,s2,correct,wrong\nx,y,12,3", "a.csv", "--good", {"good": "s2", "bad": "s1"}),
+        ("A,B\nx,y\n", "a.csv", "--good", {"good": "2", "bad": "A", "header": True}),
         ('[["x", "y"]]', "a.json", "--order", {"order": "bad-first"}),
     ],
 )

@@ -86,7 +86,7 @@ def import_study(file: str | Path, name: str | None = None, model: str | Path | 
     path = paths.typed(file)
     if not path.is_file() or path.stat().st_size > archive.LARGEST_BYTES:
         raise HeadscopeError(f"{file} is not a file of at most {archive.LARGEST_BYTES >> 20} MB.")
-    return library.add(path.read_bytes(), name or path.stem, str(paths.typed(model).resolve()) if model else None)
+    return library.add(path.read_bytes(), name or path.stem, model)
 
 
 def rename(study: str | Study, name: str) -> Study:

@@ -89,20 +89,18 @@ def prune(
     def masks_for(name: str) -> list[Mask]:
         if heads is not None:
             return [opened.grid.parse(heads)]
-        if own and mask_from in (None, name):
-            return masks.for_own_pairs(opened, scored.paradigm(name), rule, n, seed)
         if rule != "random" and not mask_from and name not in shared:
             raise HeadscopeError(
                 f"The study {opened.name!r} has no map of {name!r}. Name one of its paradigms with --mask-from, or "
                 "the heads with --heads."
             )
-        return [masks.choose(opened, mask_from or name, rule, n, seed)]
+        return masks.for_any_pairs(opened, scored.paradigm(name), mask_from or name, rule, n, seed)
 
     tables = []
     for name, chosen in tqdm([(name, masks_for(name)) for name in names], "Pruning", disable=not progress):
         pruned = score_paradigm(shared_lab(), opened, scored, name, chosen, off, keep_states=len(names) == 1)
         # The brackets keep a spreadsheet from reading a lone 8.10 as the number 8.1.
-        listed = " ".join(f"[{' '.join(opened.grid.names(mask))}]" for mask in chosen)
+        listed = " ".join(f"[{' '.join(opened.grid.names(mask))}]" for mask in dict.fromkeys(chosen))
         tables.append(pruned.sentences() if sentences else pruned.summary.assign(heads=listed))
     return pd.concat(tables, ignore_index=True)
 

@@ -1,13 +1,13 @@
 """Which columns of a sheet hold what. Where that is not certain, the user is asked."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
-from itertools import pairwise
+from itertools import combinations, pairwise
 
 from ..errors import HeadscopeError, unknown
-from .handout import starred
+from .handout import LEAST_LIKENESS, alike, likeness, starred, unmarked
 from .tables import Rows
 
 ORDERS = ("good-first", "bad-first")
@@ -85,23 +85,62 @@ def _candidates(names: Sequence[str], hints: Hints) -> list[list[int]]:
     keys = [_key(name) for name in names]
     for pair in [*([(hints.good, hints.bad)] if hints.good and hints.bad else []), *_PUBLISHED]:
         places = [find(names, name) for name in pair if not name.isdecimal()]
-        if places and None not in places:
+        if len(places) == 2 and None not in places:
             return [[place] for place in places if place is not None]
     found = [[place for place, key in enumerate(keys) if pattern.fullmatch(key)] for pattern in _PATTERNS]
     # `good_sentence` is surer than a column called `correct`.
     return [[place for place in side if "sent" in keys[place]] or side for side in found]
 
 
+def _is_header(cells: Sequence[str], hints: Hints) -> bool:
+    """Speakers' judgements, such as `acceptable` and `unacceptable`, may stand beside a pair, and name no column."""
+    if not all(_candidates(cells, hints)):
+        return False
+    sentences = [cell for cell in cells[:50] if len(cell) > 5 and cell[-1] in ".?!。"]
+    return not any(alike(*two) for two in combinations(sentences, 2))
+
+
 def header_row(rows: Rows, hints: Hints) -> int | None:
-    return next((at for at, (_, cells) in enumerate(rows[:HEADER_REACH]) if all(_candidates(cells, hints))), None)
+    return next((at for at, (_, cells) in enumerate(rows[:HEADER_REACH]) if _is_header(cells, hints)), None)
 
 
 def sections(rows: Rows, hints: Hints) -> list[Rows]:
     """A sheet may hold several tables, each under its own header."""
-    heads = [
-        at for at, (_, cells) in enumerate(rows) if _may_be_header(cells, hints) and all(_candidates(cells, hints))
-    ]
+    heads: list[int] = []
+    for at, (_, cells) in enumerate(rows):
+        if _may_be_header(cells, hints) and _is_header(cells, hints):
+            heads += [at] * (not heads or not _continues(rows[heads[-1]][1], cells, hints))
     return [rows[start:stop] for start, stop in pairwise([0, *heads[1:], len(rows)])]
+
+
+def _continues(header: Sequence[str], cells: Sequence[str], hints: Hints) -> bool:
+    """Whether a row has a pair where the header says, and its header-like words only under the header's other names."""
+    pair, words = ({place for side in _candidates(row, hints) for place in side} for row in (header, cells))
+    return pair.isdisjoint(words) and all(_cell(cells, at) for at in pair) and all(_cell(header, at) for at in words)
+
+
+def _cell(cells: Sequence[str], place: int) -> str:
+    return cells[place] if place < len(cells) else ""
+
+
+def listed(rows: Rows, hints: Hints) -> int | None:
+    """The column of a table with one sentence to a row, whose starred ones have their partners above or below."""
+    if hints.good or header_row(rows, hints) is not None:
+        return None
+    sample = [cells for _, cells in rows[:HEADER_REACH]]
+    stars = [(at, place) for at, cells in enumerate(sample) for place, cell in enumerate(cells) if starred(cell)]
+    if len({place for _, place in stars}) != 1 or not all(unmarked(sample[at][place]) for at, place in stars):
+        return None
+
+    def nearest(sentence: str, others: Iterable[str]) -> float:
+        return max((likeness(other, sentence) for other in others if not starred(other)), default=0)
+
+    votes = [
+        nearest(sample[at][place], (_cell(cells, place) for cells in sample[max(at - 2, 0) : at + 3]))
+        > max(nearest(sample[at][place], sample[at]), LEAST_LIKENESS)
+        for at, place in stars
+    ]
+    return stars[0][1] if 2 * sum(votes) > len(votes) else None
 
 
 def _may_be_header(cells: Sequence[str], hints: Hints) -> bool:
@@ -129,7 +168,7 @@ def _by_header(rows: Rows, at: int, hints: Hints, file: str) -> Columns:
         if [bad, good] == own and not hints.header:
             raise HeadscopeError(f"The header of {file} says the opposite of --good and --bad. Add --header to insist.")
     # Columns called `correct` and `wrong` may hold counts.
-    worded = any(char.isalpha() for _, cells in rows[at + 1 : at + 50] for char in "".join(cells[good[0] :][:1]))
+    worded = any(char.isalpha() for _, cells in rows[at + 1 : at + 50] for char in _cell(cells, good[0]))
     if len(good) == len(bad) == 1 and (worded or hints.good or at + 1 == len(rows)):
         return Columns(at + 1, names, good[0], bad[0], headed=True)
     raise _ask_columns(rows[at:], file)
@@ -145,11 +184,12 @@ def _unrecognised(rows: Rows, hints: Hints, file: str) -> Columns:
     if hints.good and hints.bad:
         known = names if headed or (hints.good + hints.bad).isdecimal() else rows[start][1]
         return Columns(start, names, _named(known, hints.good, file), _named(known, hints.bad, file), headed)
-    filled = [place for place in range(width) if any("".join(cells[place : place + 1]) for _, cells in rows[start:])]
+    filled = [place for place in range(width) if any(_cell(cells, place) for _, cells in rows[start:])]
     if len(filled) != 2:
         raise _ask_columns(rows[start - headed :], file)
-    stars = [any(starred("".join(cells[place : place + 1])) for _, cells in rows[start:]) for place in filled]
-    if any(stars):
+    stars = [any(starred(_cell(cells, place)) for _, cells in rows[start:]) for place in filled]
+    # Item numbers are no sentences, wherever the stars are.
+    if any(stars) and not any(_cell(rows[-1][1], place).isdecimal() for place in filled):
         # A first row with no star is a header, and later rows are turned round by their own stars.
         good, bad = filled[:: 1 if stars[1] else -1]
         return Columns(start + (not headed and not any(map(starred, rows[start][1]))), names, good, bad, headed)

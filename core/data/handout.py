@@ -5,12 +5,14 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from difflib import SequenceMatcher
 from itertools import groupby
+from os.path import commonprefix
 
 _END = r"(?=\s|[*∗＊?]|$)"
 _NUMBER = rf"\((\d+)[a-z]?['′]*\)\.?|(\d+)[a-z]?[.)]{_END}|[-•–](?=\s)"
 _LABEL = re.compile(rf"\s*(?:(?:{_NUMBER})\s*)?(?:(?:\([a-z]\)|[a-z]['′]*[.)]{_END})\s*)?")
 _MARKS = "*∗＊?#%✓✔√"
 _HEADING = re.compile(r"#+\s+(.+)|([^*∗＊].*):")
+_TRANSLATION = re.compile(r"['‘`\"“].*['’\"”]\.?")
 REACH = 4
 """Lines between two partners: room for a gloss and a translation."""
 LEAST_LIKENESS = 0.45
@@ -82,20 +84,31 @@ def starred_pairs(block: list[Line]) -> Iterator[tuple[Line, Line]]:
             yield replace(good, text=good.label + good.text) if inside else good, bad
 
 
-def _likeness(one: Line, other: Line) -> float:
-    return SequenceMatcher(None, one.text[:300], unmarked(other.text)[:300], autojunk=False).ratio()
+def likeness(one: str, other: str) -> float:
+    return SequenceMatcher(None, one[:300], unmarked(other)[:300], autojunk=False).ratio()
+
+
+def alike(one: str, other: str) -> bool:
+    """Most minimal pairs show it by their ends, which is far quicker."""
+    other = unmarked(other)
+    ends = len(commonprefix([one, other])) + len(commonprefix([one[::-1], other[::-1]]))  # noqa: RUF071
+    return 2 * ends >= max(len(one), len(other)) or likeness(one, other) >= LEAST_LIKENESS
 
 
 def _pairs(lines: list[Line]) -> list[tuple[Line, Line]]:
     twos = [sorted(two, key=lambda line: line.starred) for two in zip(lines[::2], lines[1::2], strict=False)]
     in_turn = [(good, bad) for good, bad in twos if bad.starred and not good.starred]
-    if 2 * len(in_turn) == len(lines) and (len(lines) == 2 or _likeness(*in_turn[0]) >= LEAST_LIKENESS):
-        return in_turn
+    if 2 * len(in_turn) == len(lines):
+        # Lines that keep one order throughout need only begin right. Two on their own need only not be a translation.
+        steady = len({line.starred for line in lines[::2]}) == 1
+        alone = len(lines) == 2 and not _TRANSLATION.fullmatch(in_turn[0][0].text)
+        if alone or all(alike(good.text, bad.text) for good, bad in in_turn[: 1 if steady else None]):
+            return in_turn
     # A title, a gloss or a third sentence is in the way, and the partner is the nearby line that differs least.
     found = []
     for place, bad in enumerate(lines):
         near = [at for at in range(max(place - REACH, 0), min(place + REACH + 1, len(lines))) if not lines[at].starred]
-        scores = {at: _likeness(lines[at], bad) - 0.02 * abs(at - place + 0.25) for at in near if bad.starred}
+        scores = {at: likeness(lines[at].text, bad.text) - 0.02 * abs(at - place + 0.25) for at in near if bad.starred}
         if scores and scores[best := max(scores, key=scores.__getitem__)] >= LEAST_LIKENESS:
             found.append((lines[best], bad))
     return found

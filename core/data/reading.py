@@ -96,6 +96,10 @@ class Reader:
 
     def _sheet(self, sheet: Sheet) -> pd.DataFrame:
         lines = all(sum(bool(unnumbered(cell)) for cell in cells) <= 1 for _, cells in sheet.rows)
+        if not lines and (place := columns.listed(sheet.rows, self.hints)) is not None:
+            self.notes.append(f"{sheet.name} has one sentence to a row, in column {place + 1}. No other is read.")
+            kept = [(number, cells[place : place + 1]) for number, cells in sheet.rows]
+            sheet, lines = replace(sheet, rows=kept), True
         read = self._lines if lines else self._table
         try:
             return read(sheet, self.hints)
@@ -137,6 +141,11 @@ class Reader:
                 f"{sheet.name}, line {line.number} is left out: it has no clear partner (“{line.text[:60]}”)."
                 for line in lines
                 if line.number not in paired
+            ]
+            self.notes += [
+                f"{sheet.name}, lines {good.number} and {bad.number} have little in common. Check that they are a pair."
+                for good, bad in pairs
+                if not handout.alike(good.text, bad.text)
             ]
         else:
             order = hints.order or ("bad-first" if sheet.title in catalogue.ZORRO else None)

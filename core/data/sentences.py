@@ -12,8 +12,8 @@ def checked(table: pd.DataFrame, notes: list[str]) -> pd.DataFrame:
     """The usable rows, with bare sentences. `notes` gets a line for each row that is left out or doubtful."""
     pairs, kept = [], []
     for source, one, other in zip(*(table[name].tolist() for name in ("source", "good", "bad")), strict=True):
-        good, bad = _bare(_tidy(one), _tidy(other))
-        if fault := _fault(good, bad) or "the grammatical sentence is starred" * starred(one):
+        good, bad, fault = cleaned(one, other)
+        if fault:
             notes.append(f"{source} is left out: {fault}.")
         elif good == bad:
             notes.append(f"{source} has the same sentence twice. It is kept, and counts as a wrong answer.")
@@ -22,6 +22,12 @@ def checked(table: pd.DataFrame, notes: list[str]) -> pd.DataFrame:
         pairs.append((good, bad))
         kept.append(not fault)
     return table.assign(good=[good for good, _ in pairs], bad=[bad for _, bad in pairs]).loc[kept]
+
+
+def cleaned(good: str, bad: str) -> tuple[str, str, str]:
+    """The bare sentences, and what is wrong with them, if anything."""
+    bare = _bare(_tidy(good), _tidy(bad))
+    return *bare, _fault(*bare) or "the grammatical sentence is starred" * starred(good.strip())
 
 
 def _bare(good: str, bad: str) -> tuple[str, str]:

@@ -136,6 +136,10 @@ def _from_hub(name: str, revision: str | None, progress: Progress, wanted: list[
             return cached
     try:
         return fetch(offline=False)
+    except errors.GatedRepoError as error:
+        raise HeadscopeError(
+            f"The model {name} is gated. Accept its terms on huggingface.co, then sign in with `hf auth login`."
+        ) from error
     except (errors.RepositoryNotFoundError, errors.HFValidationError) as error:
         raise HeadscopeError(
             f"There is no model called {name!r}: it is neither a folder nor a public model on the Hugging Face hub. "

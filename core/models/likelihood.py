@@ -14,7 +14,7 @@ from .judge import Judge
 from .loading import load_language_model, load_tokenizer
 from .network import Network, State
 from .packing import Tokens, spans
-from .tokenizing import check_length, words_of
+from .tokenizing import check_length, word_numbers, words_of
 
 CACHED_LOGITS = 1 << 18
 
@@ -61,7 +61,7 @@ class Likelihood(Judge):
         """A copy for each token, with it and the rest of its word masked, or later pieces would give it away."""
         encoding = self.tokenizer.encode(sentence)
         check_length(sentence, len(encoding), self.network.parts.max_tokens)
-        ids, words, segments = encoding.ids, encoding.word_ids, tuple(encoding.type_ids)
+        ids, words, segments = encoding.ids, word_numbers(encoding, sentence), tuple(encoding.type_ids)
         return [
             Tokens(
                 tuple(self.special if at >= place and words[at] == word else each for at, each in enumerate(ids)),

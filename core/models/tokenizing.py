@@ -1,5 +1,6 @@
 """From sentences to tokens, and back to the words that were typed."""
 
+import re
 from collections.abc import Sequence
 
 import numpy as np
@@ -8,6 +9,9 @@ from tokenizers import Encoding, Tokenizer
 from ..arrays import Ints
 from ..errors import HeadscopeError
 from .packing import Tokens
+
+_UNSPACED = re.compile("[\\u0e00-\\u109f\\u1780-\\u17ff\\u3000-\\u30ff\\u3400-\\u9fff]")
+"""Thai, Lao, Tibetan, Burmese, Khmer, Japanese and Chinese."""
 
 
 def check_length(text: str, tokens: int, max_tokens: int) -> None:
@@ -27,13 +31,28 @@ def encode_pairs(tokenizer: Tokenizer, pairs: Sequence[tuple[str, str]], max_tok
     return sequences
 
 
+def word_numbers(encoding: Encoding, *texts: str) -> list[int | None]:
+    """The word that each token is in; None for special ones.
+
+    Tokenizers go by spaces. In a script with none a whole sentence would be one word, so there each token is.
+    """
+    numbers: list[int | None] = []
+    count, last_word, last_start, last_unspaced = 0, None, 0, False
+    for side, word, (start, end) in zip(encoding.sequence_ids, encoding.word_ids, encoding.offsets, strict=True):
+        unspaced = side is not None and bool(_UNSPACED.search(texts[side][start:end]))
+        count += (side, word) != last_word or ((unspaced or last_unspaced) and start > last_start)
+        numbers.append(None if side is None else count)
+        last_word, last_start, last_unspaced = (side, word), start, unspaced
+    return numbers
+
+
 def words_of(encoding: Encoding, texts: Sequence[str]) -> tuple[list[str], Ints]:
     """Words as the user typed them, found by character offsets, and the word that each token is in."""
     words: list[str] = []
     word_of_token = []
     previous, start = None, 0
     for token, side, word, (first, last) in zip(
-        encoding.tokens, encoding.sequence_ids, encoding.word_ids, encoding.offsets, strict=True
+        encoding.tokens, encoding.sequence_ids, word_numbers(encoding, *texts), encoding.offsets, strict=True
     ):
         if side is None or (side, word) != previous:
             words.append(token)

@@ -66,6 +66,8 @@ class Attributing(Work):
     def _keep_suite(self) -> None:
         if isinstance(self.suite, OwnSuite):
             self.study.write("pairs.parquet", self.suite.table.to_parquet(index=False, compression="zstd"))
+        elif self.suite:
+            (self.study.folder / "pairs.parquet").unlink(missing_ok=True)
 
     def has_every_part(self) -> bool:
         tables = ["values", "words", "curves"] + ["cross-pruning"] * self.wanted.cross_pruning

@@ -82,7 +82,7 @@ class Grouping:
 
     def plane(self) -> tuple[Floats, str]:
         """Each paradigm's place on a 2-D map, and the method: the stored UMAP, or PCA where there is none."""
-        if not self.study.has("umap"):
+        if self.scaling not in self.study.finished("umap", "scaling"):
             return principal_plane(self.clusterings.points), "PCA"
         stored = self.study.table("umap")
         rows = stored[stored["scaling"] == self.scaling].set_index("paradigm")

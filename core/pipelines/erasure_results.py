@@ -5,8 +5,6 @@ from functools import lru_cache
 
 import numpy as np
 import pandas as pd
-from safetensors import SafetensorError
-from safetensors.numpy import load_file
 
 from ..data import nli
 from ..erasure import downstream as scoring
@@ -37,8 +35,8 @@ def directions(study: Study, layer: int) -> Directions:
 @lru_cache(maxsize=96)
 def _directions(study: Study, layer: int, version: object) -> Directions:
     try:
-        return Directions(**load_file(study.folder / directions_file(layer)))
-    except (SafetensorError, TypeError) as error:
+        return Directions(**study.arrays(directions_file(layer)))
+    except TypeError as error:
         raise study.damaged(directions_file(layer)) from error
 
 

@@ -11,8 +11,6 @@ from typing import TYPE_CHECKING, Any, TypeVar
 
 import numpy as np
 from cachetools import LRUCache
-from safetensors import SafetensorError
-from safetensors.numpy import load_file
 
 from ..arrays import Bools, Floats
 from ..data.task import Item
@@ -47,6 +45,11 @@ Report = Callable[[str, float], None]
 def checkpoint_of(study: Study, progress: Progress = True) -> checkpoints.Checkpoint:
     """The study's model, if its weights are those that the study was made with."""
     settings, revision = study.manifest.settings, study.manifest.revision
+    if revision is None and not Path(settings.model).is_dir():
+        raise HeadscopeError(
+            f"The model of the study {study.name!r} is not at {settings.model}. Put it there, or export the study and "
+            "import it with the model's folder (`headscope import-study FILE --model FOLDER`)."
+        )
     checkpoint = checkpoints.find(settings.model, progress)
     # Some mirrors serve only a model's main branch, so the stored revision is asked for only once that has moved on.
     if not _has_weights(checkpoint, settings.weights_sha256) and revision != checkpoint.revision:
@@ -82,8 +85,8 @@ def fill_of(study: Study, off: str) -> Floats | None:
 @lru_cache(maxsize=8)
 def _means(study: Study, version: object) -> Floats:
     try:
-        return load_file(study.folder / MEANS)["means"]
-    except (SafetensorError, KeyError) as error:
+        return study.arrays(MEANS)["means"]
+    except KeyError as error:
         raise study.damaged(MEANS) from error
 
 

@@ -39,14 +39,35 @@ def _by_value(maps: Maps, paradigm: str, rule: str, n: int) -> Mask:
 def for_own_pairs(study: Study, paradigm: Paradigm, rule: str, n: int, draw: int = 1) -> list[Mask]:
     """The mask to score the study's own paradigm with, never chosen by the pairs that it meets.
 
-    A paradigm too small to split gets a mask for each half of its pairs, chosen by the other half.
+    A paradigm too small to split gets a mask for each item, chosen by the half of the pairs that it is not in.
     """
     mask = choose(study, paradigm.name, rule, n, draw)
     if paradigm.is_split or rule == "random":
         return [mask]
-    return [_by_value(half, paradigm.name, rule, n) for half in reversed(results.half_maps(study))]
+    crossed = _crossed(study, paradigm.name, rule, n)
+    return [crossed[half] for half in folds(len(paradigm.good))]
+
+
+def _crossed(study: Study, paradigm: str, rule: str, n: int) -> list[Mask]:
+    return [_by_value(half, paradigm, rule, n) for half in reversed(results.half_maps(study))]
+
+
+def for_any_pairs(study: Study, paradigm: Paradigm, source: str, rule: str, n: int, draw: int) -> list[Mask]:
+    """The same for pairs from anywhere, by the map of `source`.
+
+    Another file may repeat pairs that made that map. Those get the other half's mask.
+    """
+    mask = choose(study, source, rule, n, draw)
+    if rule == "random" or not (suite := results.suite_of(study)).at_hand(source):
+        return [mask]
+    mapped = suite.paradigm(source)
+    if (mapped.name, mapped.good, mapped.bad) == (paradigm.name, paradigm.good, paradigm.bad):
+        return for_own_pairs(study, mapped, rule, n, draw)
+    seen, crossed = mapped.items("attribution"), _crossed(study, source, rule, n)
+    theirs = {(item.good, item.bad): crossed[half] for item, half in zip(seen, folds(len(seen)), strict=True)}
+    return [theirs.get((item.good, item.bad), mask) for item in paradigm.items("development")]
 
 
 def by_item(grid: Grid, masks: list[Mask], items: int) -> Bools:
-    """`[items, heads]`: the heads that are on for each item, given one mask or one for each half."""
-    return np.asarray(grid.on(masks)[folds(items) % len(masks)])
+    """`[items, heads]`: the heads that are on for each item, given one mask or one for each."""
+    return np.repeat(grid.on(masks), items // len(masks), axis=0)

@@ -14,9 +14,8 @@ from ..heads import NO_HEADS, Mask
 from ..seeds import generator
 from ..shapley.game import margins_of_all
 from ..store.study import Study
-from . import masks, prune, results
+from . import masks, plan, prune, results
 from .lab import Lab
-from .plan import ESTIMATORS, attribution_items
 
 FEWEST_REFERENCES = 3
 PRUNED_NEIGHBOURS = 3
@@ -34,9 +33,7 @@ class Measured:
 def measure(lab: Lab, study: Study, paradigm: Paradigm) -> Measured:
     if len(results.maps(study).paradigms) < FEWEST_REFERENCES:
         raise HeadscopeError(f"The study {study.name!r} has too few maps to place pairs among. Try `--among bert`.")
-    settings, game = study.settings, lab.game(study, attribution_items(study, paradigm), "zero")
-    rng = generator("values", settings.seed, paradigm.name)
-    estimate = ESTIMATORS[settings.method](**settings.estimator).estimate(game, settings.width, rng)
+    estimate, _ = plan.estimate(study, paradigm, lab.game(study, plan.attribution_items(study, paradigm), "zero"))
     return Measured(paradigm, estimate.by_item, _margins(lab, study, paradigm.items("development"), [NO_HEADS])[0])
 
 

@@ -4,6 +4,8 @@ from collections.abc import Sequence
 from dataclasses import asdict
 from pathlib import Path
 
+import numpy as np
+
 from ..data.suites import OwnSuite, Suite, open_suite
 from ..data.task import Item, Paradigm
 from ..errors import HeadscopeError, unknown
@@ -11,8 +13,9 @@ from ..models import checkpoints
 from ..models.checkpoints import Checkpoint
 from ..models.recipe import Recipe
 from ..progress import Progress, note
-from ..seeds import check_seed
+from ..seeds import check_seed, generator
 from ..shapley.fast import Fast
+from ..shapley.game import Estimate, Game
 from ..shapley.permutation import Permutation
 from ..store.manifest import Manifest, Settings
 from ..store.study import Study, open_study
@@ -69,7 +72,8 @@ def plan(
     judge, reason = ("classifier", "") if donor else choose_judge(judge, checkpoint, pairs)
     if reason:
         note(reason)
-    training = {"suite": pairs.name, "seed": seed, "recipe": asdict(recipe)} if judge == "classifier" else None
+    lesson = {"suite": pairs.name, "suite_hash": pairs.hash, "seed": seed, "recipe": asdict(recipe)}
+    training = lesson if judge == "classifier" else None
     check_readable(checkpoint, judge, pairs, () if training and not donor else chosen)
     settings = Settings(
         model=checkpoint.name,
@@ -107,6 +111,13 @@ def _donor(study: Study, judge: str | None) -> Study:
 def attribution_items(study: Study, paradigm: Paradigm) -> list[Item]:
     """The classifier meets the paper's permuted pairs. A likelihood compares only true minimal pairs."""
     return paradigm.items("attribution", permuted=study.settings.judge == "classifier")
+
+
+def estimate(study: Study, paradigm: Paradigm, game: Game) -> tuple[Estimate, np.random.Generator]:
+    """A paradigm's values by the study's own estimator and seed, and the generator as that leaves it."""
+    settings = study.settings
+    rng = generator("values", settings.seed, paradigm.name)
+    return ESTIMATORS[settings.method](**settings.estimator).estimate(game, settings.width, rng), rng
 
 
 def choose_judge(asked: str | None, checkpoint: Checkpoint, suite: Suite) -> tuple[str, str]:

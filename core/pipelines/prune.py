@@ -9,8 +9,9 @@ import pandas as pd
 
 from ..analysis import pruning
 from ..arrays import Floats
+from ..data.sentences import cleaned
 from ..data.suites import Suite
-from ..data.task import LONGEST_SENTENCE, Item
+from ..data.task import Item
 from ..errors import HeadscopeError
 from ..heads import NO_HEADS, Mask
 from ..store.study import Study
@@ -56,7 +57,7 @@ class Pruned:
 def score_paradigm(
     lab: Lab, study: Study, suite: Suite, paradigm: str, chosen: list[Mask], off: str, *, keep_states: bool = True
 ) -> Pruned:
-    """`chosen` is one mask, or one for each half of the pairs."""
+    """`chosen` is one mask, or one for each pair."""
     items = suite.paradigm(paradigm).items("development")
     before, after = (
         lab.margins(study, items, masks.by_item(study.grid, each, len(items)), off, keep_states=keep_states)
@@ -67,16 +68,9 @@ def score_paradigm(
 
 def both_orders(good: str, bad: str) -> list[Item]:
     """A typed pair, checked. The classifier favours one position a little, so it is asked both ways round."""
-    good, bad = " ".join(good.split()), " ".join(bad.split())
-    if not good or not bad:
-        raise HeadscopeError(f"The {'ungrammatical' if good else 'grammatical'} sentence is empty. Give both.")
-    if max(len(good), len(bad)) > LONGEST_SENTENCE:
-        raise HeadscopeError(f"A sentence is longer than {LONGEST_SENTENCE:,} characters. Shorten it.")
-    # An asterisk is how a linguist marks the sentence, and no part of it.
-    if good.startswith("*") and not bad.startswith("*"):
-        raise HeadscopeError("The grammatical sentence has the asterisk. Swap the two, or remove it.")
-    if bad.startswith("*") and bad.count("*") == 1 and not good.startswith("*"):
-        return both_orders(good, bad[1:])
+    good, bad, fault = cleaned(good, bad)
+    if fault:
+        raise HeadscopeError(f"This pair cannot be judged, as {fault}. Change that.")
     if good == bad:
         raise HeadscopeError("The two sentences are identical. Change a word in one of them.")
     return [Item(good, bad, good_first) for good_first in (True, False)]

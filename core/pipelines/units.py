@@ -13,11 +13,9 @@ from ..arrays import Floats
 from ..data.task import Item, Paradigm, folds
 from ..heads import NO_HEADS, Mask
 from ..models.judge import ItemGame, Judge
-from ..seeds import generator
 from ..shapley.game import margins_of_all, sum_check
 from ..store.study import Study
-from . import masks
-from .plan import ESTIMATORS, attribution_items
+from . import masks, plan
 
 CURVE_HEADS = (1, 2, 5, 10, 20)
 Tables = dict[str, pd.DataFrame]
@@ -45,11 +43,9 @@ class Stage:
 
 
 def head_values(study: Study, judge: Judge, paradigm: Paradigm) -> Tables:
-    settings = study.settings
-    rng = generator("values", settings.seed, paradigm.name)
-    game = ItemGame(judge, attribution_items(study, paradigm))
-    estimate = ESTIMATORS[settings.method](**settings.estimator).estimate(game, settings.width, rng)
-    expected, error = sum_check(game, estimate, settings.width, rng)
+    game = ItemGame(judge, plan.attribution_items(study, paradigm))
+    estimate, rng = plan.estimate(study, paradigm, game)
+    expected, error = sum_check(game, estimate, study.settings.width, rng)
     values = HeadMap(study.grid, estimate.values, estimate.se).frame().assign(sampling_se=estimate.sampling_se)
     for half in (0, 1):
         own = estimate.by_item[folds(game.n_items) == half]

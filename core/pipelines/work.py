@@ -11,6 +11,7 @@ from importlib.metadata import version
 from ..errors import HeadscopeError
 from ..models import hardware
 from ..progress import Progress
+from ..store import archive, library
 from ..store.manifest import Manifest
 from ..store.study import Study
 
@@ -43,12 +44,15 @@ class Work(ABC):
 
     def run(self, *, rebuilding: bool = False) -> Study:
         study = self.study
-        if study.exists and self.is_done():
+        if study.exists and archive.has_work(study) and self.is_done():
             return study
         if study.bundled and not rebuilding:
             raise HeadscopeError(f"The study {study.name!r} is bundled, and cannot be changed. Choose another name.")
         with study.locked():
             if not study.exists:
+                library.require_no_remains(study)
+            # An attempt that failed before its first result does not keep the name.
+            if not archive.has_work(study):
                 self.begin()
             if not self.is_done():
                 cross_pruning = self.wanted.cross_pruning or study.manifest.cross_pruning

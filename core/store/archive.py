@@ -19,6 +19,11 @@ def parts(study: Study) -> list[str]:
     return [name for name in names if _PART.fullmatch(name)]
 
 
+def has_work(study: Study) -> bool:
+    """Whether the folder holds more than a study begins with."""
+    return bool(set(parts(study)) - {MANIFEST, "pairs.parquet"})
+
+
 def pack(study: Study) -> bytes:
     buffer = io.BytesIO()
     with zipfile.ZipFile(buffer, "w") as file:

@@ -10,9 +10,11 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from .. import paths
+from ..data.suites import SUITES
 from ..errors import HeadscopeError
 from . import archive
 from .files import write_atomically
+from .manifest import Settings
 from .study import MANIFEST, Study, study_named
 
 _SHARED = ".shared"
@@ -32,11 +34,19 @@ def vacant(name: str) -> Study:
     if place.exists:
         raise HeadscopeError(f"There is already a study called {place.name!r}. Choose another name.")
     if place.folder.exists():
-        # What is left of a study that was stopped before it had a manifest.
         with place.locked():
-            pass
+            require_no_remains(place)
         shutil.rmtree(place.folder)
     return place
+
+
+def require_no_remains(place: Study) -> None:
+    """Results with no manifest may neither be taken for a new study's nor be wiped."""
+    if archive.has_work(place):
+        raise HeadscopeError(
+            f"{place.folder} holds results, but no {MANIFEST} to say what they are. Restore that file, remove the "
+            "folder, or choose another name."
+        )
 
 
 def free_name(wish: str) -> str:
@@ -62,26 +72,47 @@ def delete(study: Study) -> None:
     _check_idle(study)
     # Without its manifest it is no study, and this needs no room on a full disk.
     (study.folder / MANIFEST).unlink()
-    shutil.rmtree(study.folder, ignore_errors=True)
+    shutil.rmtree(real := study.folder.resolve(), ignore_errors=True)
+    if study.folder.is_symlink():
+        study.folder.unlink()
+    if real.exists():
+        raise HeadscopeError(f"Some files in {real} could not be removed. Close what has them open, and remove it.")
 
 
-def add(content: bytes, name: str, model: str | None = None) -> Study:
+def add(content: bytes, name: str, model: str | Path | None = None) -> Study:
     """From an exported file. Every table is read first, so a damaged study never joins the others."""
-    target = vacant(name)
+    target, folder = vacant(name), paths.typed(model).resolve() if model else None
+    if folder and not folder.is_dir():
+        raise HeadscopeError(f"There is no folder at {model}. Name the one that holds the study's model.")
     with _scratch() as place:
         study = archive.unpack(content, place)
         try:
             manifest = study.manifest
-            if model:
-                study.save(replace(manifest, settings=replace(manifest.settings, model=model), revision=None))
-            for part in archive.parts(study):
-                if part.endswith(".parquet"):
-                    study.table(part.removesuffix(".parquet"))
+            if folder:
+                study.save(replace(manifest, settings=replace(manifest.settings, model=str(folder)), revision=None))
+            _check_whole(study)
         except HeadscopeError as error:
             reason = "Its files are damaged; export it again." if error.__cause__ else str(error)
             raise HeadscopeError(f"This study cannot be imported. {reason}") from error
         place.rename(target.folder)
     return target
+
+
+def _check_whole(study: Study) -> None:
+    manifest, found = study.manifest, archive.parts(study)
+    for part in found:
+        if part.endswith(".parquet"):
+            study.table(part.removesuffix(".parquet"))
+        elif part.endswith(".safetensors"):
+            study.arrays(part)
+    if isinstance(settings := manifest.settings, Settings):
+        needed = ["pairs.parquet"] * (settings.suite not in SUITES)
+        last = [f"{table}.parquet" for table in ("values", "items", "diagnostics", "curves")]
+        last += ["adapter/adapter_config.json", "adapter/adapter_model.safetensors"] * bool(settings.training)
+    else:
+        needed, last = [], ["probes.parquet", *(f"erasers/{layer}.safetensors" for layer in settings.probed)]
+    if missing := [part for part in needed + last * manifest.complete if part not in found]:
+        raise HeadscopeError(f"It lacks {missing[0]}; export it again.")
 
 
 def is_shared(study: Study) -> bool:

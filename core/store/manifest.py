@@ -32,7 +32,7 @@ class Settings(_Settings):
     """Each paradigm's phenomenon."""
     judge: str
     training: dict[str, Any] | None
-    """The classifier's `recipe`, with the `suite` that it was trained on and its `seed`."""
+    """The classifier's `recipe`, with its `seed`, and the `suite` that it was trained on and its `suite_hash`."""
     adapter_from: str | None
     method: str
     estimator: dict[str, Any]

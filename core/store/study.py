@@ -33,7 +33,10 @@ class Study:
 
     @property
     def name(self) -> str:
-        return self.folder.name
+        """A later release may bundle a study under a name that the user has taken. Theirs then gets this ending."""
+        name = self.folder.name
+        hidden = self.folder.parent == paths.home() / "studies" and (paths.BUNDLED / name / MANIFEST).is_file()
+        return name + "~own" * hidden
 
     @property
     def adapter(self) -> Path:
@@ -113,6 +116,15 @@ class Study:
         except (OSError, ValueError) as error:
             raise self.damaged(file) from error
 
+    def arrays(self, file: str) -> dict[str, Any]:
+        from safetensors import SafetensorError
+        from safetensors.numpy import load_file
+
+        try:
+            return load_file(self.folder / file)
+        except SafetensorError as error:
+            raise self.damaged(file) from error
+
     def finished(self, table: str, column: str = "paradigm") -> set[Any]:
         """The paradigms, or whatever else its units are, that a table has rows for."""
         return set(self.table(table)[column].unique()) if self.has(table) else set()
@@ -178,11 +190,9 @@ def _read(path: Path) -> pd.DataFrame:
 
 def all_studies() -> dict[str, Study]:
     """The bundled studies, then the user's."""
-    found: dict[str, Study] = {}
-    for root in (paths.BUNDLED, paths.home() / "studies"):
-        for folder in sorted(manifest.parent for manifest in root.glob(f"*/{MANIFEST}")):
-            found.setdefault(folder.name, Study(folder))
-    return found
+    roots = paths.BUNDLED, paths.home() / "studies"
+    found = (Study(manifest.parent) for root in roots for manifest in sorted(root.glob(f"*/{MANIFEST}")))
+    return {study.name: study for study in found}
 
 
 def open_study(study: str | Study) -> Study:

@@ -122,7 +122,7 @@ def similarity(grouping: Grouping) -> None:
         f"its squares show the phenomena. {judged_by(grouping.study)}."
     )
     names = [title(name) for name in grouping.paradigms]
-    table = pd.DataFrame(matrix, pd.Index(names, name="paradigm"), names).reset_index()
+    table = pd.DataFrame(matrix, pd.Index(names, name="" if "paradigm" in names else "paradigm"), names).reset_index()
     downloads.chart(
         "similarity", figures.similarity(matrix, grouping.clusterings.points, grouping.maps.phenomena), table
     )

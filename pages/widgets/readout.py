@@ -50,7 +50,7 @@ def _draw(live: Live, score: Score, randoms: list[Score], model: questions.Model
     if loading and not live.answered(model):
         text.progress(loading[1], loading[0])
     outside = " These sentences are outside its training." * bool(
-        settings.training and suite != settings.training["suite"]
+        settings.training and results.stored_suite(score.study, suite).hash != settings.training["suite_hash"]
     )
     text.caption(f"{source}: {n} head{'s' * (n != 1)} off in {judged_by(score.study)}.{outside}")
 

@@ -88,8 +88,9 @@ def importing() -> None:
     access.require_owner()
     if file := st.file_uploader("A study that was exported from Headscope", ["zip"]):
         name = st.text_input("Name of the study", library.free_name(PurePath(file.name).stem))
+        model = st.text_input("The model's folder on this machine", placeholder="Only if it is not from Hugging Face")
         if st.button("Import", type="primary"):
-            url.write("study", library.add(file.getvalue(), name.strip()).name)
+            url.write("study", library.add(file.getvalue(), name.strip(), model.strip().strip('"')).name)
             url.write("view", None)
             st.rerun()
 
