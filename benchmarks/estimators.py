@@ -106,10 +106,15 @@ def fast_runs() -> tuple[Rows, Floats]:
     return rows, np.average([each.by_item for each in estimates], 0, [each.samples for each in estimates])
 
 
+def cost(table: pd.DataFrame) -> "pd.Series[float]":
+    """In proportion to the time that any given error takes."""
+    return table["s"] * table["error"] ** 2
+
+
 def contest(accuracy: Accuracy, names: dict[str, Estimator], budgets: list[int], truth: Floats) -> pd.DataFrame:
     runs = [(name, budget, *accuracy.play(each, budget)) for name, each in names.items() for budget in budgets]
     rows = [(name, budget, seconds, np.sqrt(((values - truth) ** 2).mean())) for name, budget, seconds, values in runs]
-    return pd.DataFrame(rows, columns=["estimator", "evaluations", "s", "error"]).eval("cost = s * error ** 2")
+    return pd.DataFrame(rows, columns=["estimator", "evaluations", "s", "error"]).assign(cost=cost)
 
 
 def plot(table: pd.DataFrame, spread: float, file: Path) -> None:
@@ -127,7 +132,7 @@ def plot(table: pd.DataFrame, spread: float, file: Path) -> None:
 
 def main(figure: Path) -> None:
     own, by_item = fast_runs()
-    tables = [pd.DataFrame(own).eval("cost = s * error ** 2")]
+    tables = [pd.DataFrame(own).assign(cost=cost)]
     few = shared_lab().game(BERT, attribution_items(PARADIGM)[:HEAT_PAIRS], "zero")
     for library, estimators in PEERS.items():
         heat = contest(Accuracy(few), estimators, BUDGETS[:1], by_item[:HEAT_PAIRS].mean(0))

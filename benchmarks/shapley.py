@@ -3,9 +3,11 @@
 The authors' stack is truncated permutation walks over a plain fp32 transformers model. Its time is extrapolated: a walk
 costs `n - m` plain evaluations and reaches each head with chance `(n - m) / n`, so a mean squared error of `e` takes
 `n * v / e` evaluations, where `v` is the variance of one marginal on all items, averaged over heads. Their Bernstein
-stop is left out, as it needs more walks than that. The error of `fast` is its sampling variance, from the difference
-between a fresh seed and the stored one, plus its squared bias against real flips.
+stop is left out, as it needs more walks than that. The error of `fast` is its sampling variance, over three seeds,
+plus its squared bias against real flips.
 """
+
+from functools import partial
 
 import numpy as np
 
@@ -19,7 +21,7 @@ from headscope.core.shapley.game import Game, margins_of_all, random_sets, score
 from . import fidelity
 from .common import BERT, attribution_game, attribution_items, command_line, plain_seconds, show, timed
 
-MARGINALS = 40
+MARGINALS = 100
 WIDTH = BERT.settings.width
 
 
@@ -36,15 +38,19 @@ def walk_variance(game: Game, values: Floats, spread: Floats) -> float:
 
 
 def measure(paradigm: str) -> dict[str, object]:
-    game, stored = attribution_game(paradigm), results.maps(BERT).mean([paradigm]).values
+    game, checked = attribution_game(paradigm), paradigm in fidelity.PARADIGMS
     plain = plain_seconds(attribution_items(paradigm))
-    seconds, estimate = timed(lambda: Fast().estimate(game, WIDTH, generator("values", 1, paradigm)))
+    runs = [
+        timed(partial(Fast().estimate, game, WIDTH, generator("values", seed, paradigm)))
+        for seed in range(1, 3 + checked)
+    ]
+    seconds, values = np.mean([seconds for seconds, _ in runs]), np.array([estimate.values for _, estimate in runs])
     row: dict[str, object] = {"paradigm": paradigm, "plain s": plain, "fast s": seconds, "plain evals": seconds / plain}
-    row["r of two seeds"] = float(correlations(estimate.values, stored))
-    if paradigm in fidelity.PARADIGMS:
+    row["r of two seeds"] = float(correlations(values[0], values[1]))
+    if checked:
         recording = fidelity.record(paradigm)
-        error = ((estimate.values - stored) ** 2).mean() / 2 + recording.squared_bias()
-        variance = walk_variance(game, (estimate.values + stored) / 2, recording.real_terms().var(0))
+        error = values.var(0, ddof=1).mean() + recording.squared_bias()
+        variance = walk_variance(game, values.mean(0), recording.real_terms().var(0))
         row |= {"rmse": np.sqrt(error), "times faster": game.n_heads * variance / error * plain / seconds}
     return row
 

@@ -13,6 +13,7 @@ from typing import TYPE_CHECKING, Any
 from filelock import FileLock, Timeout
 
 from .. import paths
+from ..arrays import Floats
 from ..errors import HeadscopeError, unknown
 from ..heads import Grid
 from .files import write_atomically
@@ -116,7 +117,7 @@ class Study:
         except (OSError, ValueError) as error:
             raise self.damaged(file) from error
 
-    def arrays(self, file: str) -> dict[str, Any]:
+    def arrays(self, file: str) -> dict[str, Floats]:
         from safetensors import SafetensorError
         from safetensors.numpy import load_file
 
