@@ -10,6 +10,7 @@ from streamlit.testing.v1 import AppTest
 
 from headscope import core
 from headscope.core.figures.tables import spreadsheet
+from headscope.core.pipelines.jobs import job_named
 from headscope.pages.widgets import frame, text
 
 from . import tiny
@@ -209,3 +210,9 @@ assert charts(visit("Studies")) and charts(visit("Learn", step="nullspace"))
 print(sorted({"torch", "transformers", "umap", "numba", "core"} & set(sys.modules)))
 """
     assert subprocess.check_output([sys.executable, "-c", script], cwd=ROOT, text=True) == "[]\n"
+
+
+def test_the_studies_page_keeps_to_a_job_that_has_no_study_yet(home, monkeypatch):
+    monkeypatch.setattr("subprocess.Popen", lambda *_, **__: None)
+    job_named("soon").start("attribute", {"name": "soon"})
+    assert visit("Studies", study="soon").selectbox[0].value == "soon"

@@ -72,7 +72,7 @@ def heatmap(
     plain = {"dtick": 1, "showgrid": False, "zeroline": False, "tickangle": 0}
     return style.figure(
         traces,
-        height,
+        max(height, 110 + 16 * grid.layers),
         title=style.heading(title),
         xaxis=style.axis("Head", range=[-0.5, grid.heads - 0.5], **plain),
         yaxis=style.axis("Layer", range=[-0.5, grid.layers - 0.5], **plain),

@@ -7,6 +7,7 @@ function build(parent, layers, heads) {
   root.setAttribute("role", "group");
   root.setAttribute("aria-label", "Attention heads. Arrow keys move; Space switches a head, a layer or a column.");
   root.style.gridTemplateColumns = `2.2rem repeat(${heads}, minmax(0, 1fr))`;
+  root.style.setProperty("--rows", layers + 1);
   const range = (n) => [...Array(n).keys()];
   const add = (label, name, members, kind) => {
     const button = root.appendChild(document.createElement("button"));

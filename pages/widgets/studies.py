@@ -27,8 +27,12 @@ def listing() -> None:
             ["Study", "Kind", "Model", "Status", "Whose"],
             [(name, *row, _whose(studies[name], owner)) for name, row in rows.items()],
         )
-        study = studies[url.select("study", "Study", {name: name for name in studies}, "bert")]
-        busy = study.name in [job.name for job in all_jobs()]
+        # A job that has just been started has no study yet, and the page must keep to it until it has.
+        coming = [job.name for job in all_jobs()]
+        chosen = url.select("study", "Study", {name: name for name in [*studies, *coming * owner]}, "bert")
+        if chosen not in studies:
+            return
+        study, busy = studies[chosen], chosen in coming
         with frame.readable_errors():
             if rows[study.name][2] == "unreadable":
                 text.notice("This study's manifest cannot be read. Restore it from a copy, or delete the study.")
