@@ -81,6 +81,7 @@ def test_with_no_blimp_pruning_uses_starter_and_says_so(tabs, real_bert, tmp_pat
         page = tabs(f"{address}/Pruning?off=8.8")
         expect(page.get_by_text("BLiMP is not available")).to_be_visible()
         expect(page.get_by_text("Live, on the starter suite")).to_be_visible()
+        expect(page.get_by_text("1 head off in")).to_have_count(1)
         expect_result(page, core.prune("bert", heads="8.8", paradigms=[PARADIGM], suite="starter").iloc[0])
 
 

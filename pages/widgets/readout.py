@@ -47,8 +47,10 @@ def _draw(live: Live, score: Score, randoms: list[Score], model: questions.Model
     tiles.append(_live_band(live, randoms) if randoms else _stored_band(score, stored))
     cells = "".join("<div class='hs-tile'>{}<b>{}</b>{}</div>".format(*map(text.safe, tile)) for tile in tiles)
     st.html(f"<div class='hs-tiles' aria-live='polite'>{cells}</div>")
-    if loading and not live.answered(model):
-        text.progress(loading[1], loading[0])
+    # The bar's place is kept: Streamlit may leave the last element of a longer drawing under a shorter one.
+    with st.empty():
+        if loading and not live.answered(model):
+            text.progress(loading[1], loading[0])
     outside = " These sentences are outside its training." * bool(
         settings.training and results.stored_suite(score.study, suite).hash != settings.training["suite_hash"]
     )
