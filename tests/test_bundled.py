@@ -42,14 +42,8 @@ def test_it_is_made_by_its_recipe_and_has_errors(shipped):
     assert ((values["se"] >= values["sampling_se"]) & (values["sampling_se"] > 0)).all()
 
 
-def finished(study):
-    if study.name == "gpt2" and study.status != "complete":
-        pytest.skip(f"{study.name} is not finished: run `headscope rebuild`")
-    return study
-
-
 def test_it_is_whole(shipped):
-    assert finished(shipped).status == "complete"
+    assert shipped.status == "complete"
     assert len(core.export(shipped, "values")) == 67 * 144
     assert len(core.export(shipped, "curves")) == 67 * 5 * 4
     if bundled.RECIPES[shipped.name].get("cross_pruning"):
