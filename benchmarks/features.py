@@ -31,11 +31,29 @@ def place(tab: Page, path: str) -> None:
 
 
 def start(tab: Page, path: str) -> None:
+    tab.set_viewport_size({"width": 1280, "height": 1800})  # Scrolling closes an open list.
     upload(tab, path)
-    settle(tab, "[data-testid=stSelectbox]")
+    settle(tab, "input[aria-label^=Name]")
     tab.get_by_role("combobox", name="Judge").click()
     tab.get_by_role("option", name="Borrow the classifier of bert", exact=True).click()
     settle(tab, "input[aria-label=Model]")
+    _run_job(tab)
+
+
+def erase(tab: Page, path: str) -> None:
+    for label, typed in (
+        ("Layers, such as", Path(path).name),
+        ("Pairs of each task", "50"),
+        ("Name of", Path(path).name),
+    ):
+        tab.get_by_label(label).fill(typed)
+        tab.keyboard.press("Enter")
+        tab.wait_for_timeout(300)
+        settle(tab, FINDING)
+    _run_job(tab)
+
+
+def _run_job(tab: Page) -> None:
     tab.get_by_role("button", name="Start").click()
     tab.get_by_text(": running").wait_for()
     tab.get_by_text(": running").wait_for(state="detached")
@@ -77,7 +95,7 @@ def cases() -> list[Case]:
     return [
         Case("Help, Home", "", ("", ""), "--help", page="/"),
         Case("List studies", "", ("", ""), "studies", "studies()", "/Studies"),
-        Case("Learn", "", ("head", "shapley"), page="/Learn?step={}"),
+        Case("Learn", "", ("head", "sampling"), page="/Learn?step={}"),
         exporting("Head values", "67 maps", "values", encoders, "/Heads?study={}"),
         exporting("Clusters", "67 maps", "clusters", encoders, "/Clusters?study={}"),
         exporting("Cluster tests", "67 maps", "cluster-tests", encoders, "/Clusters?study={}&view=test"),
@@ -132,10 +150,12 @@ def cases() -> list[Case]:
         ),
         Case(
             "New erasure study",
-            "1 layer, 50 pairs",
+            "1 layer, 100 pairs",
             (1, 2),
-            "erase e{0} --layers {0} --eraser inlp --task mnli --limit 50",
-            "erase('e{0}', layers=[{0}], erasers=['inlp'], tasks=['mnli'], limit=50)",
+            "erase e{0} --layers {0} --limit 50",
+            "erase('e{0}', layers=[{0}], limit=50)",
+            "/Studies?view=erasure",
+            act=erase,
         ),
     ]
 

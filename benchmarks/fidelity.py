@@ -96,7 +96,7 @@ def record_likelihood(model: str, paradigm: str, pairs: int) -> Recording:
     return _record(
         ItemGame(Likelihood(checkpoint, shared_lab().hardware), items),
         paradigm,
-        checkpoint.weights_hash,
+        checkpoint.hash_weights(),
         FAST_FOR_CAUSAL if checkpoint.causal else Fast(),
     )
 

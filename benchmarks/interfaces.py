@@ -18,7 +18,7 @@ from playwright.sync_api import Browser, Page
 
 from .browser import HEADSCOPE, server
 
-PATIENCE_MS = 300_000
+PATIENCE_MS = 120_000
 FIGURE = ".js-plotly-plot .main-svg"
 Timing = dict[str, float]
 

@@ -159,7 +159,7 @@ def test_which_nouns_count(tmp_path, encoding, newline, concept, expected):
 def test_a_malformed_line_is_named_by_number(tmp_path, old, new, fault):
     (file := tmp_path / "a.conllu").write_text(SAMPLE.replace(old, new), encoding="utf-8")
     with pytest.raises(core.HeadscopeError, match=f"Line 8 of a.conllu .*{fault}"):
-        open_treebank(file)
+        open_treebank(file).nouns(SUBJECTHOOD)
 
 
 def test_classes_are_balanced_on_both_sides_of_a_split_by_sentence(tmp_path):

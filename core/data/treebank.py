@@ -7,6 +7,8 @@ from dataclasses import dataclass
 from hashlib import sha256
 from pathlib import Path
 
+from cachetools import LRUCache, cached
+
 from .. import paths
 from ..errors import HeadscopeError
 from ..seeds import digest
@@ -95,17 +97,27 @@ class Concept:
 class Treebank:
     name: str
     hash: str
-    sentences: list[Sentence]
+    files: dict[str, bytes]
+
+    def sentences(self) -> Iterator[Sentence]:
+        for file, content in self.files.items():
+            yield from _sentences(decode(content, file)[0], file)
 
     def nouns(self, concept: Concept) -> list[Noun]:
         """Each noun that is in either class, once."""
-        nouns = (
-            Noun(sentence.text, word.span, position, len(sentence.words), label)
-            for sentence in self.sentences
-            for position, word in enumerate(sentence.words)
-            if (label := concept.label(word, sentence)) is not None
-        )
-        return list({(noun.sentence, noun.span): noun for noun in nouns}.values())
+        return list(_nouns(self, concept))
+
+
+@cached(LRUCache(1), lambda bank, concept: (bank.hash, concept))
+def _nouns(bank: Treebank, concept: Concept) -> list[Noun]:
+    """Kept, as a study is planned and then made from the same ones."""
+    nouns = (
+        Noun(sentence.text, word.span, position, len(sentence.words), label)
+        for sentence in bank.sentences()
+        for position, word in enumerate(sentence.words)
+        if (label := concept.label(word, sentence)) is not None
+    )
+    return list({(noun.sentence, noun.span): noun for noun in nouns}.values())
 
 
 def balanced(nouns: Sequence[Noun], concept: Concept, seed: int) -> list[Noun]:
@@ -142,8 +154,7 @@ def open_treebank(name: str | Path = EWT) -> Treebank:
         if sum(each.stat().st_size for each in found) > LARGEST_BYTES:
             raise HeadscopeError(f"The treebank is larger than {LARGEST_BYTES >> 20} MB. Name one of its files.")
         name, files = path, {each.name: each.read_bytes() for each in found}
-    sentences = [sentence for file, content in files.items() for sentence in _sentences(decode(content, file)[0], file)]
-    return Treebank(str(name), digest(*(sha256(content).hexdigest() for content in files.values())), sentences)
+    return Treebank(str(name), digest(*(sha256(content).hexdigest() for content in files.values())), files)
 
 
 def _sentences(text: str, file: str) -> Iterator[Sentence]:

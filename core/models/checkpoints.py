@@ -70,8 +70,7 @@ class Checkpoint:
         stats = [(path, path.stat()) for path in _weights(self.folder)]
         return str([(path, stat.st_ino, stat.st_ctime_ns, stat.st_mtime_ns, stat.st_size) for path, stat in stats])
 
-    @cached_property
-    def weights_hash(self) -> str:
+    def hash_weights(self) -> str:
         total = hashlib.sha256()
         for path in _weights(self.folder):
             with path.open("rb") as file:

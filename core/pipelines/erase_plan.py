@@ -14,6 +14,7 @@ from ..models import checkpoints
 from ..progress import Progress
 from ..seeds import check_seed
 from ..store.manifest import ErasureSettings, Manifest
+from .lab import weights_hash
 
 DEFAULT_MODEL = "FacebookAI/roberta-large-mnli"
 DEFAULT_TASKS = ("hans-passive", "mnli")
@@ -62,7 +63,7 @@ def plan(
         raise HeadscopeError(f"The number of classifiers must be from 1 to {most} for this model, not {classifiers}.")
     settings = ErasureSettings(
         model=checkpoint.name,
-        weights_sha256=checkpoint.weights_hash,
+        weights_sha256=weights_hash(checkpoint),
         layers=depth,
         labels=order,
         treebank=bank.name,

@@ -52,9 +52,9 @@ def checkpoint_of(study: Study, progress: Progress = True) -> checkpoints.Checkp
         )
     checkpoint = checkpoints.find(settings.model, progress)
     # Some mirrors serve only a model's main branch, so the stored revision is asked for only once that has moved on.
-    if not _has_weights(checkpoint, settings.weights_sha256) and revision != checkpoint.revision:
+    if weights_hash(checkpoint) != settings.weights_sha256 and revision != checkpoint.revision:
         checkpoint = checkpoints.find(settings.model, progress, revision)
-    if not _has_weights(checkpoint, settings.weights_sha256):
+    if weights_hash(checkpoint) != settings.weights_sha256:
         raise HeadscopeError(
             f"The weights in {checkpoint.folder} are not those that the study {study.name!r} was made with. "
             "Restore them, or make a new study."
@@ -62,13 +62,12 @@ def checkpoint_of(study: Study, progress: Progress = True) -> checkpoints.Checkp
     return checkpoint
 
 
-def _has_weights(checkpoint: checkpoints.Checkpoint, wanted: str) -> bool:
-    """Hashing takes as long as loading, so files that matched before, and have not been touched, are taken on trust."""
-    key = digest("weights", checkpoint.stamp)
-    if answers.recall(key) == wanted.encode():
-        return True
-    answers.remember(key, checkpoint.weights_hash.encode())
-    return checkpoint.weights_hash == wanted
+def weights_hash(checkpoint: checkpoints.Checkpoint) -> str:
+    """Hashing takes as long as loading, so it is done again only when a file has been touched."""
+    if known := answers.recall(key := digest("weights", checkpoint.stamp)):
+        return known.decode(errors="replace")
+    answers.remember(key, (found := checkpoint.hash_weights()).encode())
+    return found
 
 
 def fill_of(study: Study, off: str) -> Floats | None:

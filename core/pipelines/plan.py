@@ -19,7 +19,7 @@ from ..shapley.game import Estimate, Game
 from ..shapley.permutation import Permutation
 from ..store.manifest import Manifest, Settings
 from ..store.study import Study, open_study
-from .lab import has_adapter
+from .lab import has_adapter, weights_hash
 
 DEFAULT_MODEL = "google-bert/bert-base-cased"
 MULTILINGUAL_MODEL = "google-bert/bert-base-multilingual-cased"
@@ -62,7 +62,7 @@ def plan(
         note(f"The model is {MULTILINGUAL_MODEL}, as the sentences do not look English. --model names another.")
         model = MULTILINGUAL_MODEL
     checkpoint = checkpoints.find(str(model or (donor.settings.model if donor else DEFAULT_MODEL)), progress)
-    if donor and donor.settings.weights_sha256 != checkpoint.weights_hash:
+    if donor and donor.settings.weights_sha256 != weights_hash(checkpoint):
         raise HeadscopeError(
             f"The adapter of {donor.name!r} was trained on {donor.settings.model}, "
             f"and the weights of {checkpoint.name} are not the same. Leave out --model or --adapter-from."
@@ -77,7 +77,7 @@ def plan(
     check_readable(checkpoint, judge, pairs, () if training and not donor else chosen)
     settings = Settings(
         model=checkpoint.name,
-        weights_sha256=checkpoint.weights_hash,
+        weights_sha256=weights_hash(checkpoint),
         layers=layers,
         heads=heads,
         suite=pairs.name,
