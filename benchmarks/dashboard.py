@@ -9,10 +9,12 @@ from playwright.sync_api import Browser, Page
 
 from headscope.core.pipelines.lab import Lab
 
+from . import interfaces
 from .browser import chromium, server
 from .common import BERT, empty_home, show, timed
 from .toggles import PARADIGMS, TOGGLES, ours
 
+READING_SECONDS = 8
 FIGURE = ".js-plotly-plot .scatterlayer .point"
 
 # Does something, and gives the milliseconds until the next frame, and until the frame that shows a condition.
@@ -61,7 +63,19 @@ def page_times(browser: Browser, model_seconds: list[float]) -> dict[str, float]
         repaint, result = np.array(clicks).T
         times["A cell repaints"], times["Click to result"] = np.median(repaint), np.median(result)
         times["of which the page adds"] = float(np.median(result - 1000 * np.array(model_seconds)))
+    times["A returning user's first result"] = returning(browser)
     return times
+
+
+def returning(browser: Browser) -> float:
+    """From a click on Home's link to Pruning, by someone who has pruned before and has read Home for a while."""
+    with empty_home() as environment:
+        interfaces.command_line(["pair", "bert", "Owls hoot.", "Owls hoots."], environment)
+        with server(environment) as address, browser.new_context() as context:
+            (page := context.new_page()).goto(address)
+            page.wait_for_timeout(1000 * READING_SECONDS)
+            link, result = page.get_by_role("link", name="Break its grammar"), ".hs-table"
+            return 1000 * timed(lambda: (link.click(), interfaces.settle(page, result)))[0]
 
 
 if __name__ == "__main__":
