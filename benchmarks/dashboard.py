@@ -1,6 +1,7 @@
 """How quickly the dashboard answers a click or a key, in Chromium."""
 
 import statistics
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 
@@ -74,8 +75,10 @@ def returning(browser: Browser) -> float:
         with server(environment) as address, browser.new_context() as context:
             (page := context.new_page()).goto(address)
             page.wait_for_timeout(1000 * READING_SECONDS)
-            link, result = page.get_by_role("link", name="Break its grammar"), ".hs-table"
-            return 1000 * timed(lambda: (link.click(), interfaces.settle(page, result)))[0]
+            start = time.perf_counter()
+            page.get_by_role("link", name="Break its grammar").click()
+            interfaces.settle(page, ".hs-table")
+            return 1000 * (time.perf_counter() - start)
 
 
 if __name__ == "__main__":

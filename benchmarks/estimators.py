@@ -3,7 +3,7 @@
 They cannot truncate, so the game is the whole one, with sets of every size. Each library's estimators first compete on
 a few pairs, and its best then plays the real game. Errors are against the mean of all runs of `fast`; those of `fast`
 itself are from two seeds' difference, with its bias against real flips. The ratio at equal error takes a peer's squared
-error to fall as one over its time, from its best point.
+error to fall as one over its time.
 """
 
 import argparse
