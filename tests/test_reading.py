@@ -88,6 +88,7 @@ SAME = {
     "by-column.json": pd.DataFrame(RECORDS).to_json(),
     "numbered.tsv": joined("\t", [["good", "bad"], *([f"(1a) ✓{good}", f"(1b) ?*{bad}"] for good, bad in PAIRS)]),
     "stacked.tsv": joined("\t", [["good", "bad"], PAIRS[0], ["Bad", "Good"], *(pair[::-1] for pair in PAIRS[1:])]),
+    "asking.tsv": joined("\t", [["Grammatical?", "Ungrammatical?"], *PAIRS]),
     "judged.tsv": joined("\t", [["good", "bad", "Ann", "Bo"], *([*pair, "correct", "incorrect"] for pair in PAIRS)]),
     "column.xlsx": excel(One=[[line] for good, bad in PAIRS for line in (good, f"*{bad}")]),
 }

@@ -94,9 +94,11 @@ def _candidates(names: Sequence[str], hints: Hints) -> list[list[int]]:
 
 def _is_header(cells: Sequence[str], hints: Hints) -> bool:
     """Speakers' judgements, such as `acceptable` and `unacceptable`, may stand beside a pair, and name no column."""
-    if not all(_candidates(cells, hints)):
+    good, bad = _candidates(cells, hints)
+    if not good or not bad:
         return False
-    sentences = [cell for cell in cells[:50] if len(cell) > 5 and cell[-1] in ".?!。"]
+    others = [cell for place, cell in enumerate(cells[:50]) if place not in good + bad]
+    sentences = [cell for cell in others if len(cell) > 5 and cell[-1] in ".?!。"]
     return not any(alike(*two) for two in combinations(sentences, 2))
 
 

@@ -30,7 +30,7 @@ if TYPE_CHECKING:
 MEANS = "means.safetensors"
 _ADAPTER = f"adapter/{checkpoints.ADAPTER_WEIGHTS}"
 WAYS_OFF = ("zero", "mean")
-ALGORITHM = 1
+ALGORITHM = 2
 """Part of every answer's key. Raise it when a change to the model code moves a margin."""
 MODEL_BYTES = 2 << 30
 """The models kept loaded, by the size of their weight files. One is kept however large."""
