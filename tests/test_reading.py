@@ -128,6 +128,12 @@ def test_paradigms_come_from_a_column_a_sheet_or_a_heading():
         assert read(content, file)[0]["paradigm"].tolist() == list(named)
 
 
+def test_a_name_in_another_case_is_the_same_paradigm():
+    table, notes = read("paradigm,good,bad\nAGREEMENT.,a,b\nAgreement,c,d\nAgreement,e,f\n")
+    assert table["paradigm"].tolist() == ["Agreement"] * 3
+    assert "is taken to be" in notes[0]
+
+
 def test_the_template_reads_with_no_note():
     table, notes = read(TEMPLATE)
     assert (len(table), table["phenomenon"].tolist()[-1], notes) == (3, "Binding", [])

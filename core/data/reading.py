@@ -1,6 +1,7 @@
 """The user's own suite, from files, a folder or pasted text. Whatever is left out or doubtful is noted by row."""
 
 import re
+import unicodedata
 from collections import Counter
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
@@ -198,14 +199,21 @@ class Reader:
         return table
 
     def _labels(self, raw: pd.DataFrame, column: int | None) -> "pd.Series[str]":
-        """A blank continues the name above it, as in merged cells."""
+        """A blank continues the name above it, as in merged cells. A name's spellings become its commonest."""
         names = (raw[0].str[:0] if column is None else raw[column]).replace("", None)
         if 0 < (blank := names.isna().sum()) < len(names):
             first = raw.iloc[:, -1][names.isna()].iloc[0]
             self.notes.append(
                 f"{blank} rows name no paradigm or phenomenon, and take the one above (the first is {first})."
             )
-        return names.ffill()
+        usual: dict[str, str] = {}
+        spelt = {name: usual.setdefault(_spelling(name), name) for name in map(str, names.value_counts().index)}
+        self.notes += [f"“{name}” is taken to be “{same}”." for name, same in spelt.items() if name != same]
+        return names.replace({name: same for name, same in spelt.items() if name != same}).ffill()
+
+
+def _spelling(name: str) -> str:
+    return " ".join(unicodedata.normalize("NFKC", name).casefold().split()).rstrip(".")
 
 
 def _phenomenon(paradigm: str, file: str) -> str:
