@@ -51,10 +51,12 @@ def checkpoint_of(study: Study, progress: Progress = True) -> checkpoints.Checkp
             "import it with the model's folder (`headscope import-study FILE --model FOLDER`)."
         )
     checkpoint = checkpoints.find(settings.model, progress)
+    found = weights_hash(checkpoint)
     # Some mirrors serve only a model's main branch, so the stored revision is asked for only once that has moved on.
-    if weights_hash(checkpoint) != settings.weights_sha256 and revision != checkpoint.revision:
+    if found != settings.weights_sha256 and revision != checkpoint.revision:
         checkpoint = checkpoints.find(settings.model, progress, revision)
-    if weights_hash(checkpoint) != settings.weights_sha256:
+        found = weights_hash(checkpoint)
+    if found != settings.weights_sha256:
         raise HeadscopeError(
             f"The weights in {checkpoint.folder} are not those that the study {study.name!r} was made with. "
             "Restore them, or make a new study."
