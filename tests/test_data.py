@@ -12,14 +12,14 @@ from hypothesis import strategies as st
 from headscope import core
 from headscope.core.data import catalogue, download
 from headscope.core.data.suites import open_suite
-from headscope.core.data.task import Paradigm, folds
+from headscope.core.data.task import Item, Paradigm, folds
 from headscope.core.heads import Grid
 
 SPLITS = ("training", "development", "attribution")
 
 
 def numbered(size):
-    return Paradigm("p", "q", tuple(f"good {n}" for n in range(size)), tuple(f"bad {n}" for n in range(size)))
+    return Paradigm("p", "q", tuple(Item.pair(f"good {n}", f"bad {n}") for n in range(size)))
 
 
 def test_a_thousand_pairs_split_as_in_the_paper_and_always_the_same_way():

@@ -23,10 +23,10 @@ from . import tiny
 FP32 = Hardware("cpu", "fp32")
 ITEMS = [
     *open_suite("starter").paradigm("adjunct_island").items("all")[:3],
-    Item("The cat ran", "The cat ran home"),
-    Item("The cats ran home.", "A cats ran home."),
-    Item("a", "the"),
-    Item("The dogs saw the penguins.", "The dogs saw the penguinss."),
+    Item.pair("The cat ran", "The cat ran home"),
+    Item.pair("The cats ran home.", "A cats ran home."),
+    Item.pair("a", "the"),
+    Item.pair("The dogs saw the penguins.", "The dogs saw the penguinss."),
 ]
 EVERY, HEADS = np.arange(len(ITEMS)), 8
 ON = np.random.default_rng(0).random((len(ITEMS), HEADS)) > 0.3
@@ -117,8 +117,8 @@ def test_masks_share_lower_layers_and_kept_states_without_changing_anything(judg
 
 
 def test_attention_is_the_models_own(judge, reference):
-    words, weights = judge.attention(Item("the cat saw", "cat"), np.ones(HEADS, bool), 5)
-    ids = torch.tensor([judge.reading(Item("the cat saw", "cat"))[0].ids])
+    words, weights = judge.attention(Item.pair("the cat saw", "cat"), np.ones(HEADS, bool), 5)
+    ids = torch.tensor([judge.reading(Item.pair("the cat saw", "cat"))[0].ids])
     expected = reference[0](ids, output_attentions=True).attentions[1][0, 1].detach().numpy()
     assert words[1:4] == ["the", "cat", "saw"]
     assert weights[0, 0] == pytest.approx(expected[0, 0], abs=1e-5)
@@ -126,9 +126,9 @@ def test_attention_is_the_models_own(judge, reference):
 
 
 def test_a_tie_has_no_margin_and_a_long_sentence_is_refused(judge):
-    assert ItemGame(judge, [Item("The cat ran.", "The cat ran.")]).margins(EVERY[:1], ON[:1]) == 0
+    assert ItemGame(judge, [Item.pair("The cat ran.", "The cat ran.")]).margins(EVERY[:1], ON[:1]) == 0
     with pytest.raises(core.HeadscopeError, match="reads at most"):
-        ItemGame(judge, [Item("the cat " * 100, "the dog")])
+        ItemGame(judge, [Item.pair("the cat " * 100, "the dog")])
 
 
 @pytest.mark.parametrize("device", ["cuda", "mps"])

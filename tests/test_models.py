@@ -197,7 +197,7 @@ def test_attention_is_the_models_own_summed_by_word(judge, reference):
 
 
 def test_words_keep_the_users_spelling(judge):
-    item = Item("Zoë’s cats <b>purr</b>.", "The \u200bcats [SEP] </s> purrs.")
+    item = Item.pair("Zoë’s cats <b>purr</b>.", "The \u200bcats [SEP] </s> purrs.")
     words, _ = judge.attention(item, np.ones(HEADS, bool), 0)
     typed = "".join(words).replace("\u200b", "")
     assert "Zoë’scats<b>purr</b>." in typed
@@ -205,18 +205,18 @@ def test_words_keep_the_users_spelling(judge):
 
 
 def test_special_tokens_in_a_sentence_are_text(judge):
-    (plain,), (marked,) = map(judge.encode, [Item("a b", "a c"), Item("a [SEP] </s> b", "a c")])
+    (plain,), (marked,) = map(judge.encode, [Item.pair("a b", "a c"), Item.pair("a [SEP] </s> b", "a c")])
     assert marked.ids.count(marked.ids[-1]) == plain.ids.count(plain.ids[-1])
 
 
 def test_a_tie_has_no_margin(judge):
-    game = ItemGame(judge, [Item("The cat ran.", "The cat ran.")])
+    game = ItemGame(judge, [Item.pair("The cat ran.", "The cat ran.")])
     assert game.margins(np.array([0]), np.ones((1, HEADS), bool)) == 0
 
 
 def test_a_pair_that_is_too_long_is_refused_and_not_cut(judge):
     with pytest.raises(core.HeadscopeError, match="reads at most"):
-        ItemGame(judge, [Item("the cat " * 100, "the dog")])
+        ItemGame(judge, [Item.pair("the cat " * 100, "the dog")])
 
 
 def test_training_changes_only_the_adapter_and_the_fresh_head(files):

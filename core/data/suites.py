@@ -16,7 +16,7 @@ from ..progress import note
 from ..seeds import digest
 from . import catalogue, download
 from .columns import Hints
-from .task import Paradigm, part
+from .task import Item, Paradigm, part
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -54,7 +54,7 @@ class Suite(ABC):
         return True
 
     def size(self, paradigm: str) -> int:
-        return len(self.paradigm(paradigm).good)
+        return self.paradigm(paradigm).size
 
     def training_pairs(self) -> int:
         return sum(len(range(size)[part(size, "training")]) for size in map(self.size, self.phenomena))
@@ -69,8 +69,8 @@ class Suite(ABC):
     def paradigm(self, name: str) -> Paradigm:
         if name not in self._read:
             self.select([name])
-            good, bad = zip(*self._pairs(name), strict=True)
-            self._read[name] = Paradigm(name, self.phenomena[name], good, bad)
+            items = tuple(Item.pair(good, bad) for good, bad in self._pairs(name))
+            self._read[name] = Paradigm(name, self.phenomena[name], items)
         return self._read[name]
 
 

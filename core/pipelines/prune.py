@@ -73,7 +73,7 @@ def both_orders(good: str, bad: str) -> list[Item]:
         raise HeadscopeError(f"This pair cannot be judged, as {fault}. Change that.")
     if good == bad:
         raise HeadscopeError("The two sentences are identical. Change a word in one of them.")
-    return [Item(good, bad, good_first) for good_first in (True, False)]
+    return [Item.pair(good, bad, good_first) for good_first in (True, False)]
 
 
 def _pair_margins(lab: Lab, study: Study, good: str, bad: str, chosen: list[Mask], off: str) -> Floats:
