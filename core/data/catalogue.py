@@ -1,6 +1,7 @@
 """Readable names and descriptions of BLiMP's paradigms and phenomena, and the names of Zorro's."""
 
 import json
+import re
 from functools import cache
 from pathlib import Path
 
@@ -50,3 +51,24 @@ def title(identifier: str) -> str:
 
 def description(identifier: str) -> str:
     return _entry(identifier).get("description", "")
+
+
+def search_words(identifier: str) -> str:
+    """The words that should find a paradigm or a phenomenon, in lower case and with no punctuation.
+
+    They are its name, identifier, other names and description. A paradigm is also found by its phenomenon's names.
+    """
+    entry = _entry(identifier)
+    phenomenon = _entry(entry.get("phenomenon", ""))
+    names = [each.get(key, "") for each in (entry, phenomenon) for key in ("name", "other_names")]
+    return _plain(" ".join([identifier, *names, description(identifier)]))
+
+
+def is_found_by(identifier: str, query: str) -> bool:
+    """Whether each word of the query begins one of the topic's words, so that half a word finds it too."""
+    words = f" {search_words(identifier)}"
+    return all(f" {word}" in words for word in _plain(query).split())
+
+
+def _plain(text: str) -> str:
+    return re.sub(r"[\W_]+", " ", text.casefold()).strip()

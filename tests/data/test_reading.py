@@ -17,7 +17,7 @@ from headscope.core.data.columns import AmbiguousError, Hints
 from headscope.core.data.reading import TEMPLATE, Reader
 from headscope.core.data.suites import OwnSuite
 
-from .conftest import lacking
+from ..conftest import lacking
 
 PAIRS = [["The cat, sadly, runs.", "The cat, sadly, run."], ["None.", "NA"], ['"Go," she says.', '"Go," she say.']]
 CLEAN = (
