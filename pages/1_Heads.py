@@ -4,7 +4,8 @@ import streamlit as st
 
 from headscope.core.data.catalogue import description, title
 from headscope.core.pipelines import results
-from headscope.pages.widgets import downloads, frame, heads, text, url
+from headscope.pages.views import heads
+from headscope.pages.widgets import downloads, frame, text, url
 
 with frame.page("Heads"):
     columns = st.columns([1, 2.4, 2.4, 2.2], vertical_alignment="bottom")

@@ -4,18 +4,19 @@ import streamlit as st
 
 from headscope.core.analysis.scaling import DEFAULT_SCALING, SCALING_TITLES
 from headscope.core.pipelines import clustering
-from headscope.pages.widgets import cluster_checks, clusters, downloads, frame, placing, text, url
+from headscope.pages.views.clusters import checks, explore, placing
+from headscope.pages.widgets import downloads, frame, text, url
 
 FEWEST_TO_TRUST = 6
 VIEWS = {
-    "map": ("Map", clusters.overview),
-    "inspect": ("Inspect a cluster", clusters.inspect),
-    "similarity": ("Similarity", clusters.similarity),
-    "k": ("Choose k", clusters.choose_k),
-    "test": ("Test by pruning", cluster_checks.test),
-    "compare": ("Compare studies", cluster_checks.compare),
+    "map": ("Map", explore.overview),
+    "inspect": ("Inspect a cluster", explore.inspect),
+    "similarity": ("Similarity", explore.similarity),
+    "k": ("Choose k", explore.choose_k),
+    "test": ("Test by pruning", checks.test),
+    "compare": ("Compare studies", checks.compare),
     "place": ("Place my pairs", placing.place),
-    "paper": ("The paper and this run", cluster_checks.paper),
+    "paper": ("The paper and this run", checks.paper),
 }
 
 with frame.page("Clusters"):

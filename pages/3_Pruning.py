@@ -6,16 +6,17 @@ from headscope.core.data import catalogue
 from headscope.core.data.suites import SUITES, title_of
 from headscope.core.pipelines import results
 from headscope.core.pipelines.questions import Score
-from headscope.pages.widgets import downloads, frame, grid, pruning, text, url
+from headscope.pages.views.pruning import pairs
+from headscope.pages.views.pruning.own_pair import own_pair
+from headscope.pages.views.pruning.readout import readout
+from headscope.pages.widgets import downloads, frame, grid, text, url
 from headscope.pages.widgets.live import Live
-from headscope.pages.widgets.own_pair import own_pair
-from headscope.pages.widgets.readout import readout
 
 VIEWS = {
-    "sentences": ("Sentences", pruning.sentences),
-    "others": ("Who else is hurt", pruning.others),
+    "sentences": ("Sentences", pairs.sentences),
+    "others": ("Who else is hurt", pairs.others),
     "pair": ("Your own pair", own_pair),
-    "curve": ("Top heads against random", pruning.curves),
+    "curve": ("Top heads against random", pairs.curves),
 }
 
 with frame.page("Pruning"):
@@ -44,7 +45,7 @@ with frame.page("Pruning"):
     downloads.about(study, paradigm)
     with outcome, st.container(key="outcome"):
         with st.container():
-            suite = pruning.usable_suite(study, paradigm, wanted)
+            suite = pairs.usable_suite(study, paradigm, wanted)
         score = Score(study, suite, paradigm, mask, off)
         readout(live, score, live_band)
         if suite == study.settings.suite and not results.is_split(study, paradigm):
@@ -54,4 +55,4 @@ with frame.page("Pruning"):
             VIEWS[view][1](live, score)
     live.finish()
     if suite != wanted or live.error():
-        outcome.button("Try again", on_click=pruning.try_again, args=(live,))
+        outcome.button("Try again", on_click=pairs.try_again, args=(live,))

@@ -6,7 +6,8 @@ from headscope.core.data.treebank import Concept
 from headscope.core.pipelines.bundled import SUBJECTHOOD
 from headscope.core.reports import erasure_claims, methods
 from headscope.core.store.study import Study, open_study
-from headscope.pages.widgets import claims, downloads, erasure, erasure_live, frame, text, url
+from headscope.pages.views.erasure import stored, typed
+from headscope.pages.widgets import claims, downloads, frame, text, url
 
 
 def paper(_: Study) -> None:
@@ -16,12 +17,12 @@ def paper(_: Study) -> None:
 
 
 VIEWS = {
-    "losses": ("What the model loses", erasure.losses),
-    "probes": ("Probes", erasure.probes),
-    "flipped": ("Pairs that flipped", erasure.flipped),
-    "subcases": ("Other constructions", erasure.subcases),
-    "pair": ("Your own pair", erasure_live.own_pair),
-    "sentence": ("Your own sentence", erasure_live.own_sentence),
+    "losses": ("What the model loses", stored.losses),
+    "probes": ("Probes", stored.probes),
+    "flipped": ("Pairs that flipped", stored.flipped),
+    "subcases": ("Other constructions", stored.subcases),
+    "pair": ("Your own pair", typed.own_pair),
+    "sentence": ("Your own sentence", typed.own_sentence),
     "paper": ("The paper and this run", paper),
 }
 

@@ -2,13 +2,14 @@
 
 import streamlit as st
 
-from headscope.pages.widgets import access, downloads, frame, new_study, studies, text, url
+from headscope.pages.views.studies import forms, shelf
+from headscope.pages.widgets import access, downloads, frame, text, url
 
 VIEWS = {
-    "list": ("All studies", studies.listing),
-    "heads": ("New study of your pairs", new_study.heads),
-    "erasure": ("New erasure study", new_study.erasure),
-    "import": ("Import", studies.importing),
+    "list": ("All studies", shelf.listing),
+    "heads": ("New study of your pairs", forms.heads),
+    "erasure": ("New erasure study", forms.erasure),
+    "import": ("Import", shelf.importing),
 }
 
 with frame.page("Studies"):
@@ -20,5 +21,5 @@ with frame.page("Studies"):
             VIEWS[view][1]()
     else:
         text.lead("A study is one model's results on one set of sentences. These are open to visitors.")
-        studies.listing()
-        studies.sign_in()
+        shelf.listing()
+        shelf.sign_in()

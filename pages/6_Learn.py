@@ -2,16 +2,17 @@
 
 import streamlit as st
 
-from headscope.pages.widgets import frame, glossary, learn, learn_erasure, text, url
+from headscope.pages.views.learn import erasure_steps, head_steps
+from headscope.pages.widgets import frame, glossary, text, url
 
 STEPS = {
-    "head": ("1 Heads", learn.head),
-    "shapley": ("2 Sharing credit", learn.shapley),
-    "sampling": ("3 Sampling", learn.sampling),
-    "predict": ("4 Predict, then prune", learn.predict),
-    "clusters": ("5 Clusters", learn.alike),
-    "nullspace": ("6 Erasing", learn_erasure.nullspace),
-    "controls": ("7 Controls", learn_erasure.controls),
+    "head": ("1 Heads", head_steps.head),
+    "shapley": ("2 Sharing credit", head_steps.shapley),
+    "sampling": ("3 Sampling", head_steps.sampling),
+    "predict": ("4 Predict, then prune", head_steps.predict),
+    "clusters": ("5 Clusters", head_steps.alike),
+    "nullspace": ("6 Erasing", erasure_steps.nullspace),
+    "controls": ("7 Controls", erasure_steps.controls),
     "glossary": ("Glossary", lambda: st.html(glossary.html())),
 }
 

@@ -10,7 +10,7 @@ from headscope.core.data import download, nli
 
 from . import tiny
 
-pytest_plugins = ["tests.browsing"]
+pytest_plugins = ["tests.pages.browsing"]
 settings.register_profile("seeded", derandomize=True, max_examples=30, deadline=None, database=None)
 settings.load_profile("seeded")
 

@@ -14,8 +14,8 @@ from benchmarks import browser as driver
 from headscope.core.pipelines import bundled
 
 from . import tiny
-from .browsing import environment
 from .conftest import ROOT
+from .pages.browsing import environment
 
 
 def run(*command, **options):

@@ -189,13 +189,10 @@ def test_a_full_disk_harms_no_study_and_the_run_resumes(own_study, monkeypatch):
     assert len(core.export(core.cross_prune(own_study, progress=False), "cross-pruning")) == 9
 
 
-def test_a_retrained_study_is_a_sibling_but_for_a_class_only_if_shared(study, monkeypatch):
+def test_a_retrained_study_is_a_sibling_only_among_the_studies_given(study):
     sibling = core.retrain(study, progress=False)
     assert (sibling.name, results.sibling(study)) == ("tiny-seed1", sibling)
-    core.share(study)
-    assert results.sibling(study) == sibling
-    monkeypatch.setattr("headscope.core.classroom.reached.is_set", lambda: True)
-    assert results.sibling(study) is None
+    assert results.sibling(study, among=[study]) is None
 
 
 def test_corrected_columns_reach_a_finished_study(own_study, tiny_gpt2, tmp_path):

@@ -54,7 +54,7 @@ def with_suite(command: Command) -> Command:
 
 
 def serve(host: str, no_browser: bool, port: int | None = None, public_url: str | None = None) -> None:
-    from ..server import serve
+    from ..serving.server import serve
 
     sys.exit(serve(host, port, not no_browser, public_url))
 

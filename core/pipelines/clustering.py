@@ -1,6 +1,6 @@
 """Clusters of a study's paradigms, with their controls and tests."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from functools import cached_property, lru_cache, partial
 
@@ -108,7 +108,7 @@ class Grouping:
             return None
         return _word_clusterings(self.study, self.study.version("words.parquet"))
 
-    def overview(self) -> pd.DataFrame:
+    def overview(self, among: Iterable[Study] | None = None) -> pd.DataFrame:
         """A row for each cluster: how firm it is, whether a sibling run has it too, and whether words explain it."""
         groups = np.array(list(self.groups.values()))
         table = pd.DataFrame({"cluster": list(self.groups), "name": list(self.names.values())})
@@ -118,7 +118,7 @@ class Grouping:
             table[column] = measure(groups)
             table[mark] = (table[column] >= least) & np.array([clusters.beyond_chance(row, measure) for row in groups])
 
-        if sibling := results.sibling(self.study):
+        if sibling := results.sibling(self.study, among=among):
             labels = self.in_study(sibling).labels
             add("retrained_overlap", "survives", partial(clusters.match, labels=labels), clusters.SAME_GROUP)
         if words := self.by_words():

@@ -9,14 +9,12 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from .. import classroom
 from ..analysis import pruning
 from ..analysis.maps import Maps
 from ..data.catalogue import title
 from ..data.suites import SUITES, OwnSuite, Suite, open_suite
 from ..data.task import FEWEST_PAIRS
 from ..errors import HeadscopeError, unknown
-from ..store.library import is_shared
 from ..store.study import Study, all_studies
 
 
@@ -187,12 +185,12 @@ def browsable(kind: str = "heads") -> dict[str, Study]:
     return found
 
 
-def sibling(study: Study, paradigms: Iterable[str] | None = None) -> Study | None:
+def sibling(study: Study, paradigms: Iterable[str] | None = None, among: Iterable[Study] | None = None) -> Study | None:
     """A study that differs only in its classifier's training seed, and has maps of these paradigms (default: all)."""
     if not (training := study.settings.training):
         return None
     wanted = set(maps(study).paradigms if paradigms is None else paradigms)
-    for other in browsable().values():
+    for other in browsable().values() if among is None else among:
         differences = set(study.settings.differences(other.settings)) - {
             "seed",
             "paradigms",
@@ -203,8 +201,7 @@ def sibling(study: Study, paradigms: Iterable[str] | None = None) -> Study | Non
         retrained = (
             differences == {"training"} and (other.settings.training or {}) | {"seed": training["seed"]} == training
         )
-        # One that is shown to a class must not be compared with one that is not.
-        if retrained and (is_shared(other) >= is_shared(study) or not classroom.reached.is_set()):
+        if retrained:
             with suppress(HeadscopeError):
                 if wanted <= set(maps(other).paradigms):
                     return other

@@ -7,9 +7,9 @@ from urllib.parse import unquote
 import streamlit as st
 from streamlit import config
 
-from headscope.core import classroom
 from headscope.core.errors import HeadscopeError
 from headscope.core.progress import note
+from headscope.core.serving import classroom
 from headscope.core.store.library import is_shared
 from headscope.core.store.study import Study
 

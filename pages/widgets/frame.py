@@ -9,7 +9,7 @@ import streamlit as st
 from headscope.core import collector
 from headscope.core.analysis.maps import Maps
 from headscope.core.data.catalogue import title
-from headscope.core.errors import HeadscopeError
+from headscope.core.errors import HeadscopeError, explained
 from headscope.core.pipelines import results
 from headscope.core.store.study import Study
 
@@ -58,7 +58,7 @@ def readable_errors() -> Iterator[None]:
     try:
         yield
     except (HeadscopeError, OSError) as error:
-        text.notice(str(error))
+        text.notice(explained(error).on_page)
 
 
 def link(name: str, label: str, **state: object) -> None:

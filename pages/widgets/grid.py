@@ -4,7 +4,7 @@ import numpy as np
 import streamlit as st
 
 from headscope.core.analysis.maps import HeadMap
-from headscope.core.errors import HeadscopeError
+from headscope.core.errors import HeadscopeError, explained
 from headscope.core.figures.style import diverging_colours
 from headscope.core.heads import Grid, Mask, as_mask
 from headscope.core.pipelines import masks, results
@@ -69,7 +69,7 @@ def presets(study: Study, paradigm: str, mask: Mask) -> None:
         try:
             _change(grid, grid.parse(st.session_state["typed"]))
         except HeadscopeError as error:
-            st.session_state["mistyped"] = str(error)
+            st.session_state["mistyped"] = explained(error).on_page
 
     alone = len(results.maps(study).paradigms) == 1
     counts = range(1, grid.size + 1)

@@ -10,7 +10,7 @@ from uuid import uuid4
 
 import streamlit as st
 
-from headscope.core.errors import HeadscopeError
+from headscope.core.errors import HeadscopeError, explained
 from headscope.core.pipelines.live import Answer, Question, shared_worker
 
 from . import text
@@ -63,7 +63,7 @@ class Live:
     def status(self, questions: Sequence[Question[Any]], doing: str) -> None:
         """Why some answers are not here: an error, a model that is loading, a queue, or just the work."""
         if error := self.error(*questions):
-            text.notice(str(error))
+            text.notice(explained(error).on_page)
             self._failed = True
         elif not all(map(self.answered, questions)):
             if loading := self.worker.loading:

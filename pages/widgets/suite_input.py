@@ -11,7 +11,7 @@ from headscope.core.data import tables
 from headscope.core.data.columns import NO_COLUMN, AmbiguousError, Hints
 from headscope.core.data.reading import OWN_COLUMNS, TEMPLATE, Reader
 from headscope.core.data.suites import OwnSuite, Suite, open_suite
-from headscope.core.errors import HeadscopeError
+from headscope.core.errors import HeadscopeError, explained
 
 from . import access, downloads, text
 
@@ -45,7 +45,7 @@ def pick_suite(named: bool) -> Suite | None:
                 return None
             answers[doubt.topic] = answer
         except HeadscopeError as error:
-            text.notice(str(error))
+            text.notice(explained(error).on_page)
             _label_columns([], given[1])
             return None
     _preview(suite, notes)
@@ -111,7 +111,7 @@ def _read(
             table = reader.path(source) if isinstance(source, Path) else reader.files(source)
             readings[key] = OwnSuite(name, table), reader.notes
         except (HeadscopeError, OSError) as error:
-            readings[key] = error if isinstance(error, HeadscopeError) else HeadscopeError(str(error))
+            readings[key] = explained(error)
     if isinstance(readings[key], HeadscopeError):
         raise readings[key]
     suite, notes = readings[key]

@@ -11,10 +11,9 @@ from headscope.core.figures.style import phenomenon_colour
 from headscope.core.pipelines import questions
 from headscope.core.pipelines.clustering import Grouping
 from headscope.core.reports.methods import judged_by
-
-from . import downloads, text
-from .live import Live
-from .suite_input import pick_suite
+from headscope.pages.widgets import downloads, text
+from headscope.pages.widgets.live import Live
+from headscope.pages.widgets.suite_input import pick_suite
 
 MOST_PARADIGMS, LISTED = 20, 5
 

@@ -13,8 +13,8 @@ from headscope.core.figures.tables import spreadsheet
 from headscope.core.pipelines.jobs import job_named
 from headscope.pages.widgets import frame, text
 
-from . import tiny
-from .conftest import ROOT
+from .. import tiny
+from ..conftest import ROOT
 
 CLUSTER_VIEWS = ["map", "inspect", "similarity", "k", "test", "compare"]
 ERASURE_VIEWS = ["losses", "probes", "flipped", "subcases", "paper"]
@@ -200,7 +200,7 @@ def test_markup_in_a_sentence_stays_text():
 def test_browsing_imports_no_model_library(no_blimp):
     script = """
 import sys
-from tests.test_pages import CLUSTER_VIEWS, ERASURE_VIEWS, charts, visit
+from tests.pages.test_pages import CLUSTER_VIEWS, ERASURE_VIEWS, charts, visit
 assert charts(visit()) and charts(visit("Heads"))
 for view in [*CLUSTER_VIEWS, "paper"]:
     visit("Clusters", view=view)

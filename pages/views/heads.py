@@ -13,8 +13,7 @@ from headscope.core.heads import NO_HEADS, Mask
 from headscope.core.pipelines import results
 from headscope.core.reports.methods import judged_by, paragraph
 from headscope.core.store.study import Study
-
-from . import downloads, frame, jobs, text, url
+from headscope.pages.widgets import downloads, frame, jobs, text, url
 
 DOTS = "A dot marks a value that cannot be told from zero."
 
@@ -32,7 +31,7 @@ def _survivors(study: Study, topics: list[str], special: bool) -> tuple[list[Mas
     maps = results.maps(study)
     # What is special to a paradigm depends on all the others.
     needed = maps.paradigms if special else [name for topic in topics for name in maps.members(topic)]
-    sibling = results.sibling(study, needed)
+    sibling = results.sibling(study, needed, frame.studies().values())
     if not sibling:
         jobs.offer_sibling(study)
     if not sibling or not url.toggle("held", "Ring the heads that survive retraining", default=True):

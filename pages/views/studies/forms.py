@@ -15,10 +15,9 @@ from headscope.core.pipelines.lab import has_adapter
 from headscope.core.pipelines.live import Question
 from headscope.core.pipelines.plan import MULTILINGUAL_MODEL
 from headscope.core.store import library
-
-from . import access, jobs, text
-from .live import Live
-from .suite_input import pick_suite
+from headscope.pages.widgets import access, jobs, text
+from headscope.pages.widgets.live import Live
+from headscope.pages.widgets.suite_input import pick_suite
 
 if TYPE_CHECKING:
     from headscope.core.pipelines.forecast import Forecast

@@ -15,9 +15,8 @@ from headscope.core.figures import clusters, heads, pruning
 from headscope.core.pipelines import clustering, lesson, results
 from headscope.core.seeds import generator
 from headscope.core.store.study import Study, open_study
-
-from . import downloads, frame, text, url
-from .text import Html
+from headscope.pages.widgets import downloads, frame, text, url
+from headscope.pages.widgets.text import Html
 
 MOST_ORDERS = 200
 

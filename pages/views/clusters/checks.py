@@ -13,10 +13,10 @@ from headscope.core.pipelines.clustering import Grouping
 from headscope.core.reports import head_claims
 from headscope.core.reports.methods import judged_by
 from headscope.core.store.study import open_study
+from headscope.pages.widgets import claims, downloads, frame, jobs, text, url
+from headscope.pages.widgets.text import signed
 
-from . import claims, downloads, frame, jobs, text, url
-from .clusters import label
-from .text import signed
+from .explore import label
 
 ALPHA = 0.05
 

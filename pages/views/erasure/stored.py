@@ -12,8 +12,7 @@ from headscope.core.erasure.erasers import ERASERS, usual
 from headscope.core.figures import erasure as figures
 from headscope.core.pipelines import erasure_results as results
 from headscope.core.store.study import Study
-
-from . import downloads, text, url
+from headscope.pages.widgets import downloads, text, url
 
 MOST_EXAMPLES = 200
 

@@ -9,8 +9,7 @@ from headscope.core.figures import erasure
 from headscope.core.pipelines import erasure_results
 from headscope.core.pipelines.bundled import SUBJECTHOOD
 from headscope.core.store.study import open_study
-
-from . import downloads, frame, text, url
+from headscope.pages.widgets import downloads, frame, text, url
 
 
 def nullspace() -> None:

@@ -14,13 +14,13 @@ from playwright.sync_api import expect
 
 from benchmarks import browser as driver
 from headscope import core
-from headscope.core import classroom
 from headscope.core.analysis import coalitions
 from headscope.core.pipelines import lesson
+from headscope.core.serving import classroom
 
-from . import tiny
-from .browsing import cell, environment
-from .conftest import ROOT
+from .. import tiny
+from ..conftest import ROOT
+from ..pages.browsing import cell, environment
 
 TOKEN = "a-token-for-tests"
 DEEP_LINKS = [

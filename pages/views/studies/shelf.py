@@ -6,14 +6,13 @@ from pathlib import PurePath
 import streamlit as st
 
 from headscope import core
-from headscope.core import classroom
 from headscope.core.api.library import study_rows
 from headscope.core.pipelines.jobs import all_jobs
 from headscope.core.reports import methods
+from headscope.core.serving import classroom
 from headscope.core.store import archive, library
 from headscope.core.store.study import Study, all_studies
-
-from . import access, frame, jobs, text, url
+from headscope.pages.widgets import access, frame, jobs, text, url
 
 
 def listing() -> None:

@@ -12,9 +12,8 @@ from headscope.core.figures.style import cluster_colour, phenomenon_colour
 from headscope.core.pipelines import results
 from headscope.core.pipelines.clustering import Grouping
 from headscope.core.reports.methods import judged_by
-
-from . import downloads, frame, text, url
-from .text import Html
+from headscope.pages.widgets import downloads, frame, text, url
+from headscope.pages.widgets.text import Html
 
 ELBOW_REACH = 20
 CHECKS = [
@@ -41,7 +40,7 @@ def _summary(grouping: Grouping, rows: pd.DataFrame) -> None:
             for row in rows.to_dict("records")
         ],
     )
-    sibling = results.sibling(grouping.study)
+    sibling = results.sibling(grouping.study, among=frame.studies().values())
     overlap = (
         f"Overlap: the members shared with the closest cluster under another training seed ({sibling.name}). "
         if sibling
@@ -66,7 +65,7 @@ def overview(grouping: Grouping) -> None:
         )
     with picture:
         downloads.chart("cluster-map", figures.plane(rows, by, method), rows)
-    table = grouping.overview()
+    table = grouping.overview(frame.studies().values())
     _summary(grouping, table)
     downloads.save("clusters", table)
 
@@ -92,7 +91,7 @@ def inspect(grouping: Grouping) -> None:
         )
         text.caption(note)
         downloads.save("members", rows)
-        _summary(grouping, grouping.overview().query("cluster == @cluster"))
+        _summary(grouping, grouping.overview(frame.studies().values()).query("cluster == @cluster"))
     with right:
         mean = maps.mean(members)
         apart = special.clear & (special.values > 0) & (grouping.k > 1)

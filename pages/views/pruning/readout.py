@@ -6,12 +6,12 @@ import pandas as pd
 import streamlit as st
 
 from headscope.core.data.suites import title_of
+from headscope.core.errors import explained
 from headscope.core.pipelines import masks, questions, results
 from headscope.core.pipelines.questions import Score
 from headscope.core.reports.methods import judged_by
-
-from . import text
-from .live import Live
+from headscope.pages.widgets import text
+from headscope.pages.widgets.live import Live
 
 Tile = tuple[str, str, str]
 WAITING, NOTHING = "…", "–"
@@ -34,7 +34,7 @@ def _draw(live: Live, score: Score, randoms: list[Score], model: questions.Model
     if error:
         counts = [] if stored is None else [str(count) for count in stored["heads"].unique()]
         recorded = f" Recorded results are shown for the top {', '.join(counts)} heads." * bool(counts)
-        text.notice(f"Live results are not available. {error}{recorded}")
+        text.notice(f"Live results are not available. {explained(error).on_page}{recorded}")
     suite = score.suite
     if pruned:
         tiles, source = _outcome(pruned.summary.iloc[0], n), f"Live, on {title_of(suite)}"

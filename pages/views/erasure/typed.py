@@ -11,10 +11,10 @@ from headscope.core.figures import erasure as figures
 from headscope.core.pipelines import erasure_results, questions
 from headscope.core.pipelines.entail import typed
 from headscope.core.store.study import Study
+from headscope.pages.widgets import downloads, text, url
+from headscope.pages.widgets.live import Live
 
-from . import downloads, text, url
-from .erasure import pick_erasers
-from .live import Live
+from .stored import pick_erasers
 
 STRENGTHS = {"0.5": "0.5: half", "1": "1: mirror", "2": "2: double", "4": "4"}
 

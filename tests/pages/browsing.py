@@ -10,8 +10,8 @@ from playwright.sync_api import expect
 from benchmarks import browser as driver
 from headscope.pages.widgets.text import signed
 
-from . import tiny
-from .conftest import ROOT, lacking
+from .. import tiny
+from ..conftest import ROOT, lacking
 
 expect.set_options(timeout=90_000)
 

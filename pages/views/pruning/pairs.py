@@ -8,16 +8,15 @@ import streamlit as st
 from headscope.core.analysis import pruning
 from headscope.core.data.catalogue import title
 from headscope.core.data.suites import title_of
-from headscope.core.errors import HeadscopeError
+from headscope.core.errors import HeadscopeError, explained
 from headscope.core.figures import pruning as figures
 from headscope.core.figures.style import phenomenon_colour
 from headscope.core.pipelines import masks, questions, results
 from headscope.core.pipelines.questions import Score
 from headscope.core.store.study import Study
-
-from . import access, downloads, text, url
-from .live import Live
-from .text import Html
+from headscope.pages.widgets import access, downloads, text, url
+from headscope.pages.widgets.live import Live
+from headscope.pages.widgets.text import Html
 
 ARROW = "\u00a0→\u00a0"
 
@@ -31,9 +30,8 @@ def usable_suite(study: Study, paradigm: str, wanted: str) -> str:
                 suite.paradigm(paradigm)
             return wanted
         except HeadscopeError as error:
-            st.session_state["no suite"] = str(
-                error.__cause__ if isinstance(error.__cause__, HeadscopeError) else error
-            )
+            cause = error.__cause__ if isinstance(error.__cause__, HeadscopeError) else error
+            st.session_state["no suite"] = cause.on_page
     text.notice(f"{suite.title} is not available, so this page uses the model-written starter suite.")
     text.caption(st.session_state["no suite"])
     return "starter"
@@ -102,7 +100,7 @@ def others(live: Live, score: Score) -> None:
             for row in table.to_dict("records")
         ]
         if scores and (error := live.error(*scores)):
-            text.notice(str(error))
+            text.notice(explained(error).on_page)
         text.table([f"{len(done)} of {len(scores)} paradigms scored", "Accuracy", "Change, in points"], rows, tall=True)
         if done and len(done) == len(scores):
             downloads.save("others", table)

@@ -5,13 +5,14 @@ import streamlit as st
 
 from headscope.core.analysis.maps import HeadMap
 from headscope.core.data.suites import open_suite
+from headscope.core.errors import explained
 from headscope.core.figures import heads, pruning
 from headscope.core.pipelines import questions, results
 from headscope.core.pipelines.prune import both_orders
+from headscope.pages.widgets import downloads, text, url
+from headscope.pages.widgets.live import Live
 
-from . import downloads, text, url
-from .live import Live
-from .pruning import verdict
+from .pairs import verdict
 
 
 def own_pair(live: Live, score: questions.Score) -> None:
@@ -29,7 +30,7 @@ def own_pair(live: Live, score: questions.Score) -> None:
 
     def judgement() -> None:
         if error := live.error(judged):
-            text.notice(str(error))
+            text.notice(explained(error).on_page)
         elif pruned := live.value(judged):
             row = pruned.sentences().iloc[0]
             cells = [f"{row['confidence_before']:.1%}", f"{row['confidence_after']:.1%}"]

@@ -6,9 +6,10 @@ import subprocess
 import sys
 from urllib.parse import urlsplit
 
-from . import classroom, paths
-from .errors import HeadscopeError
-from .progress import note
+from .. import paths
+from ..errors import HeadscopeError
+from ..progress import note
+from . import classroom
 
 USUAL_PORTS = range(8501, 8600)
 

@@ -1,0 +1,1 @@
+"""Starting the dashboard's server, and deciding who may do what on it."""

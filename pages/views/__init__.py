@@ -1,0 +1,1 @@
+"""What one page draws: a module or a folder for each page."""
