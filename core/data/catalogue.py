@@ -1,4 +1,4 @@
-"""Readable names and descriptions of BLiMP's paradigms and phenomena, and the names of Zorro's."""
+"""Readable names and descriptions of the paradigms and phenomena of published suites."""
 
 import json
 import re
@@ -23,6 +23,10 @@ _ZORRO = {
 }
 ZORRO = {f"{phenomenon}-{name}": phenomenon for phenomenon, names in _ZORRO.items() for name in names.split()}
 """Zorro's files are known by name. They have no marks, and put the ungrammatical sentence first."""
+LANGUAGES = {"en": "English", "fr": "French", "de": "German", "he": "Hebrew", "ru": "Russian"}
+_CLAMS = "simple_agrmt vp_coord long_vp_coord prep_anim subj_rel obj_rel_across_anim obj_rel_within_anim"
+CLAMS = {f"{language}_{name}": (language, name) for language in LANGUAGES for name in _CLAMS.split()}
+"""The language and the construction of each of CLAMS's files."""
 
 
 @cache
@@ -32,7 +36,7 @@ def _entries() -> dict[str, dict[str, dict[str, str]]]:
 
 @cache
 def paradigms() -> dict[str, str]:
-    """Each paradigm's phenomenon, in the order of the phenomena."""
+    """Each BLiMP paradigm's phenomenon, in the order of the phenomena."""
     return {name: entry["phenomenon"] for name, entry in _entries()["paradigms"].items()}
 
 
@@ -40,8 +44,17 @@ def phenomena() -> list[str]:
     return list(_entries()["phenomena"])
 
 
+def rublimp() -> dict[str, dict[str, str]]:
+    """The few of RuBLiMP's paradigms that the suite `multilingual` has."""
+    return _entries()["rublimp"]
+
+
 def _entry(identifier: str) -> dict[str, str]:
-    return _entries()["paradigms"].get(identifier) or _entries()["phenomena"].get(identifier, {})
+    if identifier in CLAMS:
+        language, construction = CLAMS[identifier]
+        entry = _entry(construction)
+        return entry | {"name": f"{entry['name']} ({LANGUAGES[language]})", "phenomenon": "subject_verb_agreement"}
+    return next((section[identifier] for section in _entries().values() if identifier in section), {})
 
 
 def title(identifier: str) -> str:

@@ -21,6 +21,7 @@ _SIDES = (
 _PATTERNS = [re.compile(rf"(sent(ences?)?)?({side})(sent(ences?)?|examples?)?") for side in _SIDES]
 _PUBLISHED = [("sourcesentence", "targetsentence"), ("sen", "wrongsen")]
 """RuBLiMP's names and MultiBLiMP's, which say nothing by themselves."""
+ITEM_COLUMNS = ("item", "item_id", "item_number", "item_no", "pair", "pair_id", "set")
 _PARADIGM = ("paradigm", "uid", "pid", "construction")
 _PHENOMENON = ("phenomenon", "linguisticsterm", "phenomena", "linguisticphenomenon")
 

@@ -1,8 +1,7 @@
-"""The suites of minimal pairs."""
+"""Suites: the named ones, and the user's own pairs and designs."""
 
 from __future__ import annotations
 
-import json
 from abc import ABC, abstractmethod
 from collections.abc import Hashable, Sequence
 from functools import cached_property, lru_cache
@@ -11,17 +10,20 @@ from typing import TYPE_CHECKING
 
 from .. import paths
 from ..arrays import Ints
-from ..errors import UnavailableError, unknown
+from ..errors import Cure, UnavailableError, unknown
 from ..progress import note
 from ..seeds import digest
-from . import catalogue, download
-from .columns import Hints
+from . import catalogue, download, multilingual
+from .columns import ITEM_COLUMNS, Hints, find
+from .design import DesignItem
 from .task import Item, Paradigm, part
 
 if TYPE_CHECKING:
     import pandas as pd
 
 NOTES_SHOWN = 200
+DESIGN_COLUMN = "headscope_design"
+"""Of a user's table: each `DesignItem` as JSON. It is empty for a plain pair, and a suite of such pairs lacks it."""
 _ENGLISH = (
     r"\b(?:the|this|that|these|those|some|who|what|which|she|they|it|with|were|have|does|did|not|and|\w+sel(?:f|ves))\b"
 )
@@ -67,11 +69,27 @@ class Suite(ABC):
         return [name for name in self.phenomena if not names or name in names]
 
     def paradigm(self, name: str) -> Paradigm:
+        """Its items as studies see them: each is a margin."""
         if name not in self._read:
             self.select([name])
-            items = tuple(Item.pair(good, bad) for good, bad in self._pairs(name))
-            self._read[name] = Paradigm(name, self.phenomena[name], items)
+            self._read[name] = Paradigm(name, self.phenomena[name], self._items(name))
         return self._read[name]
+
+    def _items(self, paradigm: str) -> tuple[Item, ...]:
+        return tuple(Item.pair(good, bad) for good, bad in self._pairs(paradigm))
+
+    def design(self, paradigm: str) -> list[DesignItem]:
+        """Its items with their conditions, regions and predictions, in the order of `paradigm(name).listed`."""
+        listed = enumerate(self.paradigm(paradigm).listed, start=1)
+        return [DesignItem.pair(str(number), item.good, item.bad) for number, item in listed]
+
+    def language(self, paradigm: str) -> str | None:
+        """None where the suite does not say."""
+        return None
+
+    def construction(self, paradigm: str) -> str:
+        """A name that paradigms share if they test the same thing in different languages."""
+        return paradigm
 
 
 class Blimp(Suite):
@@ -80,10 +98,10 @@ class Blimp(Suite):
 
     @property
     def hash(self) -> str:
-        return digest(*(download.hashes()[self._file(name)] for name in sorted(self.phenomena)))
+        return digest(*(download.hashes()[multilingual.blimp_file(name)] for name in sorted(self.phenomena)))
 
     def at_hand(self, paradigm: str) -> bool:
-        return download.location(self._file(paradigm)).is_file()
+        return download.location(multilingual.blimp_file(paradigm)).is_file()
 
     def size(self, paradigm: str) -> int:
         """Known with no download."""
@@ -91,14 +109,45 @@ class Blimp(Suite):
 
     def _pairs(self, paradigm: str) -> list[tuple[str, str]]:
         try:
-            lines = download.read(self._file(paradigm)).splitlines()
+            return multilingual.blimp_pairs(paradigm)
         except UnavailableError as error:
-            raise UnavailableError(f"{error} Without BLiMP, `--suite starter` uses the bundled sentences.") from error
-        return [(row["sentence_good"], row["sentence_bad"]) for row in map(json.loads, lines)]
+            cure = Cure(
+                f"{error.cure.command} Without BLiMP, `--suite starter` uses the bundled sentences.",
+                f"{error.cure.page} The starter suite needs no download.",
+            )
+            raise UnavailableError(error.cause, cure) from error
 
-    @staticmethod
-    def _file(paradigm: str) -> str:
-        return f"blimp/{paradigm}.jsonl"
+
+class Multilingual(Suite):
+    """CLAMS's seven agreement constructions in five languages, with other phenomena from BLiMP and RuBLiMP."""
+
+    name = "multilingual"
+    title = "the multilingual suite"
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.phenomena = multilingual.phenomena()
+
+    @property
+    def hash(self) -> str:
+        files = (download.hashes()[multilingual.file(name)] for name in sorted(self.phenomena))
+        return digest(multilingual.MOST_PAIRS, *files)
+
+    @property
+    def looks_english(self) -> bool:
+        return False
+
+    def at_hand(self, paradigm: str) -> bool:
+        return download.location(multilingual.file(paradigm)).is_file()
+
+    def language(self, paradigm: str) -> str:
+        return multilingual.language(paradigm)
+
+    def construction(self, paradigm: str) -> str:
+        return multilingual.construction(paradigm)
+
+    def _pairs(self, paradigm: str) -> list[tuple[str, str]]:
+        return multilingual.pairs(paradigm)
 
 
 class Starter(Suite):
@@ -120,7 +169,10 @@ class Starter(Suite):
 
 
 class OwnSuite(Suite):
-    """The user's pairs: a table with `reading.OWN_COLUMNS`, then their own columns."""
+    """The user's items, one to a row of a table with `reading.OWN_COLUMNS` and then their own columns.
+
+    Where an item is more than a plain pair, `DESIGN_COLUMN` holds all of it, and `good` and `bad` only show it.
+    """
 
     def __init__(self, name: str, table: pd.DataFrame) -> None:
         super().__init__()
@@ -130,7 +182,8 @@ class OwnSuite(Suite):
 
     @cached_property
     def hash(self) -> str:
-        return digest(*(digest(*self.table[column].tolist()) for column in ("paradigm", "good", "bad")))
+        columns = [name for name in ("paradigm", "good", "bad", DESIGN_COLUMN) if name in self.table]
+        return digest(*(digest(*self.table[name].tolist()) for name in columns))
 
     @cached_property
     def looks_english(self) -> bool:
@@ -142,15 +195,49 @@ class OwnSuite(Suite):
     def _places(self) -> dict[Hashable, Ints]:
         return dict(self.table.groupby("paradigm").indices)  # type: ignore[arg-type]
 
+    def size(self, paradigm: str) -> int:
+        return len(self._places[paradigm])
+
     def rows(self, paradigm: str) -> pd.DataFrame:
-        return self.table.iloc[self._places[paradigm]]
+        """One for each item, to be shown or exported."""
+        return self.table.iloc[self._places[paradigm]].drop(columns=DESIGN_COLUMN, errors="ignore")
+
+    def _column(self, paradigm: str, name: str) -> list[str]:
+        """Found in any letter case. Its cells are empty if the table lacks it."""
+        place = find(list(self.table.columns), name)
+        return [""] * self.size(paradigm) if place is None else self.table.iloc[self._places[paradigm], place].tolist()
 
     def _pairs(self, paradigm: str) -> list[tuple[str, str]]:
-        rows = self.rows(paradigm)
-        return list(zip(rows["good"].tolist(), rows["bad"].tolist(), strict=True))
+        return list(zip(self._column(paradigm, "good"), self._column(paradigm, "bad"), strict=True))
+
+    def _items(self, paradigm: str) -> tuple[Item, ...]:
+        if DESIGN_COLUMN not in self.table:
+            return super()._items(paradigm)
+        return tuple(item.margin() for item in self.design(paradigm))
+
+    def design(self, paradigm: str) -> list[DesignItem]:
+        self.select([paradigm])
+        given = (self._column(paradigm, name) for name in ITEM_COLUMNS)
+        names = next((each for each in given if all(each) and len(set(each)) == len(each)), None)
+        rows = zip(self._column(paradigm, DESIGN_COLUMN), self._pairs(paradigm), strict=True)
+        return [
+            DesignItem.from_json(stored) if stored else DesignItem.pair(names[row] if names else str(row + 1), *pair)
+            for row, (stored, pair) in enumerate(rows)
+        ]
+
+    def language(self, paradigm: str) -> str | None:
+        return self._shared(paradigm, "language")
+
+    def construction(self, paradigm: str) -> str:
+        return self._shared(paradigm, "construction") or paradigm.removesuffix(f" ({self.language(paradigm)})")
+
+    def _shared(self, paradigm: str, column: str) -> str | None:
+        """The one value that a paradigm has in a column, if it has just one."""
+        values = set(self._column(paradigm, column)) - {""}
+        return values.pop() if len(values) == 1 else None
 
 
-SUITES: dict[str, type[Suite]] = {"blimp": Blimp, "starter": Starter}
+SUITES: dict[str, type[Suite]] = {"blimp": Blimp, "starter": Starter, "multilingual": Multilingual}
 
 
 def title_of(name: str) -> str:
@@ -167,7 +254,9 @@ def open_suite(suite: str | Path | Suite, hints: Hints = Hints()) -> Suite:  # n
 
     path, reader = paths.typed(suite), Reader(hints)
     if not suite or not path.exists():
-        raise unknown("suite, file or folder", str(suite), SUITES, f"Name a file, a folder, {' or '.join(SUITES)}.")
+        raise unknown(
+            "suite, file or folder", str(suite), SUITES, f"Name a file, a folder, or one of {', '.join(SUITES)}."
+        )
     own = OwnSuite(path.resolve().name, reader.path(path))
     for each in reader.notes[:NOTES_SHOWN]:
         note(each)

@@ -22,6 +22,9 @@ HELD_OUT_SHARE = 0.2
 MOST_NOUNS = 4000
 FEWEST_NOUNS = 50
 """Of each class."""
+_SUFFIXES = (".conllu", ".conllup")
+_COLUMNS = ["ID", "FORM", "LEMMA", "UPOS", "XPOS", "FEATS", "HEAD", "DEPREL", "DEPS", "MISC"]
+_NEEDED = ("ID", "FORM", "UPOS", "HEAD", "DEPREL")
 _ID = re.compile(r"([1-9]\d{0,5})(?:-([1-9]\d{0,5}))?|\d+\.\d+")
 
 
@@ -148,7 +151,7 @@ def open_treebank(name: str | Path = EWT) -> Treebank:
         files = {file: download.read(file) for file in EWT_FILES}
     else:
         path = paths.typed(name).resolve()
-        found = sorted(each for each in path.glob("*") if each.suffix.lower() == ".conllu") if path.is_dir() else [path]
+        found = sorted(each for each in path.glob("*") if each.suffix.lower() in _SUFFIXES) if path.is_dir() else [path]
         if not found or not found[0].is_file():
             raise HeadscopeError(f"There is no treebank at {name}. Name a .conllu file, or a folder that has some.")
         if sum(each.stat().st_size for each in found) > LARGEST_BYTES:
@@ -158,44 +161,75 @@ def open_treebank(name: str | Path = EWT) -> Treebank:
 
 
 def _sentences(text: str, file: str) -> Iterator[Sentence]:
-    block: list[tuple[int, list[str]]] = []
-    for number, line in enumerate([*lines_of(text), ""], start=1):
+    lines = lines_of(text)
+    columns = _columns(lines[0], file)
+    block: list[tuple[int, dict[str, str]]] = []
+    read = withheld = 0
+    for number, line in enumerate([*lines, ""], start=1):
         if not line.strip() and block:
-            yield _sentence(block, file)
+            read += 1
+            # A few sentences may be withheld, or be one underscore. They have no words to give a model.
+            if all(fields["FORM"] == "_" for _, fields in block):
+                withheld += 1
+            else:
+                yield _sentence(block, file)
             block = []
         elif line.strip() and not line.startswith("#"):
-            block.append((number, line.strip().split("\t")))
+            cells = line.strip().split("\t")
+            if len(cells) != len(columns):
+                raise _malformed(file, number, f"it has {len(cells)} tab-separated columns in place of {len(columns)}")
+            block.append((number, dict(zip(columns, cells, strict=True))))
+    if 2 * withheld > read:
+        raise HeadscopeError(
+            f"The words of {file} are withheld: every form is “_” in {withheld:,} of its {read:,} sentences.",
+            "Restore the text as the treebank's README says, or choose another treebank.",
+        )
 
 
-def _sentence(lines: list[tuple[int, list[str]]], file: str) -> Sentence:
+def _columns(first_line: str, file: str) -> list[str]:
+    """CoNLL-U Plus names its own columns in its first line."""
+    declared = re.fullmatch(r"#\s*global\.columns\s*=(.*)", first_line)
+    columns = declared[1].upper().split() if declared else _COLUMNS
+    if missing := [name for name in _NEEDED if name not in columns]:
+        raise HeadscopeError(
+            f"{file} is CoNLL-U Plus, and lacks these columns: {', '.join(missing)}.",
+            "Use the treebank's plain CoNLL-U files.",
+        )
+    return columns
+
+
+def _malformed(file: str, number: int, fault: str) -> HeadscopeError:
+    return HeadscopeError(f"Line {number} of {file} is not CoNLL-U: {fault}.", "Mend that line.")
+
+
+def _sentence(lines: list[tuple[int, dict[str, str]]], file: str) -> Sentence:
     """The text is rebuilt from the tokens, so that each word's place in it is known."""
-
-    def malformed(number: int, fault: str) -> HeadscopeError:
-        return HeadscopeError(f"Line {number} of {file} is not CoNLL-U: {fault}. Mend that line.")
-
     text, covered, token, cursor = "", 0, (0, 0), 0
     words: dict[int, Word] = {}
     for number, fields in lines:
-        if len(fields) != 10:
-            raise malformed(number, f"it has {len(fields)} tab-separated columns in place of 10")
-        identifier, form, _, tag, _, features, head, relation, _, other = fields
+        identifier, form, tag, head, relation = (fields[name] for name in _NEEDED)
         if not (match := _ID.fullmatch(identifier)):
-            raise malformed(number, f"its first column, {identifier[:20]!r}, is not a word number")
+            raise _malformed(file, number, f"its first column, {identifier[:20]!r}, is not a word number")
         if not match[1]:  # An empty node, such as 8.1, is not in the text.
             continue
         if int(match[1]) != len(words) + 1:
-            raise malformed(number, f"word {match[1]} stands where word {len(words) + 1} should")
+            raise _malformed(file, number, f"word {match[1]} stands where word {len(words) + 1} should")
         if int(match[1]) > covered:
             covered, cursor, token = int(match[2] or match[1]), len(text), (len(text), len(text) + len(form))
-            text += form + " " * ("SpaceAfter=No" not in other)
+            text += form if "SpaceAfter=No" in fields.get("MISC", "").split("|") else f"{form} "
         if not match[2]:
+            if head == "_":
+                raise HeadscopeError(
+                    f"Line {number} of {file} has “_” for its head, so that sentence has no dependency tree.",
+                    "Use a treebank that is parsed as well as tagged, or run a parser on this one.",
+                )
             if not re.fullmatch(r"\d{1,6}", head):
-                raise malformed(number, f"its head, {head[:20]!r}, is not a word number")
+                raise _malformed(file, number, f"its head, {head[:20]!r}, is not a word number")
             # A word inside a token such as "don't" may be spelt otherwise there, and then has the whole token.
             start = text.find(form, cursor, token[1])
             span = token if start < 0 else (start, cursor := start + len(form))
-            words[number] = Word(span, tag.upper(), features, int(head), relation.lower())
+            words[number] = Word(span, tag.upper(), fields.get("FEATS", "_"), int(head), relation.lower())
     for number, word in words.items():
         if word.head > len(words):
-            raise malformed(number, f"its head, {word.head}, is past the end of the sentence")
+            raise _malformed(file, number, f"its head, {word.head}, is past the end of the sentence")
     return Sentence(text.rstrip(), list(words.values()))
