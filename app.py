@@ -9,10 +9,10 @@ from headscope.core.figures import heads as head_figures
 from headscope.core.figures import pruning as pruning_figures
 from headscope.core.pipelines import results
 from headscope.core.store.study import open_study
-from headscope.pages.widgets import downloads, frame, text
+from headscope.pages.widgets import downloads, frame, text, topics
 
 with frame.page("Home"):
-    study, paradigm = open_study("bert"), frame.FIRST_PARADIGM
+    study, paradigm = open_study("bert"), topics.FIRST_PARADIGM
     rows, values = results.curves(study), results.maps(study).mean([paradigm])
     curve = pruning.curve(rows)
     top, random = (curve.set_index("heads")[column] for column in ("top", "random"))
@@ -30,7 +30,9 @@ with frame.page("Home"):
         downloads.chart("curve", pruning_figures.curve(curve, heading), curve)
     with right:
         heading = f"The heads behind “{title(paradigm)}”"
-        downloads.chart("map", head_figures.heatmap(values, heading, height=340), values.frame())
+        downloads.chart(
+            "map", head_figures.heatmap(values, heading, label=frame.unit(study), height=340), values.frame()
+        )
 
     ways = [
         (

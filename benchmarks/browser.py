@@ -24,10 +24,12 @@ def free_port() -> int:
 
 @contextmanager
 def server(
-    environment: Mapping[str, str], command: Sequence[str] = (*HEADSCOPE, "serve", "--no-browser", "--port")
+    environment: Mapping[str, str],
+    command: Sequence[str] = (*HEADSCOPE, "serve", "--no-browser", "--port"),
+    port: int | None = None,
 ) -> Iterator[str]:
     """The address of a running dashboard. `command` gets the port as its last word."""
-    port = free_port()
+    port = port or free_port()
     with subprocess.Popen([*command, str(port)], env=environment, cwd=os.sep, stdout=subprocess.DEVNULL) as process:
         try:
             deadline = time.monotonic() + 120

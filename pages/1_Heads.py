@@ -2,34 +2,49 @@
 
 import streamlit as st
 
-from headscope.core.data.catalogue import description, title
+from headscope.core.data.catalogue import description
 from headscope.core.pipelines import results
 from headscope.pages.views import heads
-from headscope.pages.widgets import downloads, frame, text, url
+from headscope.pages.widgets import downloads, frame, text, topics, url
 
 with frame.page("Heads"):
-    columns = st.columns([1, 2.4, 2.4, 2.2], vertical_alignment="bottom")
+    columns = st.columns([1.4, 2.6, 2.6, 1.7, 2.9], vertical_alignment="bottom")
     with columns[0]:
         study = frame.pick_study()
     maps = results.maps(study)
-    options = frame.topics(maps, phenomena=True)
     with columns[1]:
-        topic = url.select("paradigm", "Paradigm or phenomenon", options, frame.FIRST_PARADIGM)
-    with columns[2]:
-        other = url.select("compare", "Compare with", {"nothing": "Nothing"} | options)
+        topic = topics.pick_topic(topics.of(maps))
     with columns[3]:
-        kinds = {"raw": "Raw map"} | ({"special": "What is special here"} if len(maps.paradigms) > 1 else {})
+        others = {name: name for name in frame.studies() if name != study.name}
+        other_study = frame.studies()[url.select("other", "In study", {study.name: "This one"} | others)]
+    other_maps = results.maps(other_study)
+    with columns[2]:
+        none = "Nothing" if other_study == study else "The same"
+        other = topics.pick("compare", "Compare with", topics.of(other_maps), none)
+    with columns[4]:
+        kinds = {"raw": "Raw map"}
+        if min(len(maps.paradigms), len(other_maps.paradigms)) > 1:
+            kinds["special"] = "What is special here"
         special = url.switch("map", "Map", kinds) == "special"
-    downloads.about(study, topic, "special" * special, f"and-{other}" * (other != "nothing"))
+    downloads.about(
+        study,
+        topic.name,
+        "special" if special else "",
+        f"and-{other.name}" if other else "",
+        f"in-{other_study.name}" if other_study != study else "",
+    )
 
-    what = ", beyond what the other paradigms do" * special
-    text.lead(f"Each cell is an attention head: the deeper the orange, the more “{title(topic)}” relies on it{what}.")
-    if other == "nothing":
-        heads.one_map(study, topic, special)
+    what = ", beyond what the other paradigms do" if special else ""
+    text.lead(f"Each cell is an attention head: the deeper the orange, the more “{topic.title}” relies on it{what}.")
+    members = topic.members
+    if other_study != study:
+        with frame.readable_errors():
+            heads.two_studies(study, topic, other_study, other, special)
+    elif other:
+        heads.two_topics(study, topic, other, special)
     else:
-        heads.two_maps(study, topic, other, special)
-    members = maps.members(topic)
-    frame.caveats(study, members + maps.members(other))
+        heads.one_map(study, topic, special)
+    frame.caveats(study, members + other.members if other and other_study == study else members)
 
     st.divider()
     view = url.switch(
@@ -37,7 +52,7 @@ with frame.page("Heads"):
     )
     if view == "examples":
         pairs, note = text.examples(study, members, 5 if len(members) == 1 else 1)
-        text.caption(f"{description(topic)} {note}")
+        text.caption(f"{description(topic.name)} {note}")
         text.table(["Paradigm", "Pair"], pairs)
     elif view == "accuracy":
         heads.accuracy(study)

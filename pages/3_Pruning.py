@@ -9,7 +9,7 @@ from headscope.core.pipelines.questions import Score
 from headscope.pages.views.pruning import pairs
 from headscope.pages.views.pruning.own_pair import own_pair
 from headscope.pages.views.pruning.readout import readout
-from headscope.pages.widgets import downloads, frame, grid, text, url
+from headscope.pages.widgets import downloads, frame, grid, text, topics, url
 from headscope.pages.widgets.live import Live
 
 VIEWS = {
@@ -28,10 +28,9 @@ with frame.page("Pruning"):
             with st.container(width=130):
                 study = frame.pick_study()
             maps = results.maps(study)
-            paradigm = frame.pick_paradigm(maps)
+            paradigm = topics.pick_paradigm(maps)
         mask = grid.current(study.grid)
-        grid.head_grid(maps.mean([paradigm]), mask)
-        grid.presets(study, paradigm, mask)
+        grid.head_grid(study, paradigm, maps.mean([paradigm]), frame.unit(study))
         with st.expander("Settings"):
             ways = {"zero": "Zero (the paper's way)", "mean": "Its mean output"}
             off = url.switch("by", "A head that is off gives", ways, label_visibility="visible")

@@ -19,6 +19,7 @@ STEPS = {
 with frame.page("Learn"):
     text.lead("Seven short steps from minimal pairs to the inside of a model. You need some syntax, and no computing.")
     step = url.switch("step", "Step", {name: label for name, (label, _) in STEPS.items()}, resets=("reveal",))
+    frame.start_at_top(step)
     STEPS[step][1]()
     if following := list(STEPS)[list(STEPS).index(step) + 1 :]:
-        st.button("Next step", on_click=url.write, args=("step", following[0]), type="primary")
+        st.button("Next step", on_click=url.change, args=({"step": following[0], "reveal": None},), type="primary")

@@ -11,9 +11,17 @@ from ..analysis.clusters import dendrogram
 from ..arrays import Bools, Floats
 from . import style
 
+MARKS = {
+    "survives": ("†", "The cluster survives retraining with another seed."),
+    "words_explain": ("‡", "The words of its sentences may explain the cluster."),
+}
+
 
 def plane(rows: pd.DataFrame, by: str, method: str) -> go.Figure:
-    """Paradigms at `x` and `y`, coloured by `cluster` or `phenomenon`. Each point shows its cluster's number."""
+    """Paradigms at `x` and `y`, coloured by `cluster` or `phenomenon`. Each point shows its cluster's number.
+
+    Where the rows have the columns `survives` and `words_explain`, the clusters' names carry those marks.
+    """
     rows = rows.assign(
         hover=[
             f"{paradigm}<br>{phenomenon}<br>Cluster {cluster}"
@@ -26,12 +34,13 @@ def plane(rows: pd.DataFrame, by: str, method: str) -> go.Figure:
     for _, group in rows.groupby(by):
         cluster, name, phenomenon = group.iloc[0][["cluster", "name", "phenomenon"]]
         colour = style.cluster_colour(cluster) if by == "cluster" else style.phenomenon_colour(phenomenon)
+        marks = "".join(f" {sign}" for column, (sign, _) in MARKS.items() if group.iloc[0].get(column))
         traces.append(
             {
                 "type": "scatter",
                 "x": group["x"].tolist(),
                 "y": group["y"].tolist(),
-                "name": f"{cluster} · {style.text(name)}" if by == "cluster" else style.titles([phenomenon])[0],
+                "name": f"{cluster} · {style.text(name)}{marks}" if by == "cluster" else style.titles([phenomenon])[0],
                 "mode": "markers+text",
                 "text": [str(cluster) for cluster in group["cluster"]],
                 "textfont": {"color": "white", "size": 10},
@@ -41,8 +50,18 @@ def plane(rows: pd.DataFrame, by: str, method: str) -> go.Figure:
             }
         )
     bare = {"showticklabels": False, "showgrid": False, "zeroline": False}
+    key = ["Each point is a paradigm, with its cluster's number. Read nearness, not long distances."]
+    key += [
+        " ".join(mark) for column, mark in MARKS.items() if by == "cluster" and column in rows and rows[column].any()
+    ]
+    saved = style.Saved(f"Paradigms with similar maps, coloured by {by}", " ".join(key), wide=True)
     return style.figure(
-        traces, 420, showlegend=True, xaxis=style.axis(f"{method} 1", **bare), yaxis=style.axis(f"{method} 2", **bare)
+        traces,
+        420,
+        saved,
+        showlegend=True,
+        xaxis=style.axis(f"{method} 1", **bare),
+        yaxis=style.axis(f"{method} 2", **bare),
     )
 
 
@@ -50,7 +69,8 @@ def with_newcomers(figure: go.Figure, names: Sequence[str], points: Floats) -> g
     """Stars for the user's paradigms on a `plane`."""
     marker = {"symbol": "star", "size": 26, "color": "#ffd400", "line": {"color": "#111", "width": 1.5}}
     labels = {"text": [f"<b>{style.text(name)}</b>" for name in names], "textposition": "top center", "name": "Yours"}
-    return figure.add_scatter(
+    key = f"{figure.layout.meta['key']} A star is one of your paradigms, placed among its three nearest."
+    return figure.update_layout(meta=figure.layout.meta | {"key": key}).add_scatter(
         x=points[:, 0], y=points[:, 1], mode="markers+text", marker=marker, hoverinfo="text", **labels
     )
 
@@ -70,6 +90,7 @@ def by_k(rows: pd.DataFrame, column: str, title: str, k: int) -> go.Figure:
     return style.figure(
         [line],
         380,
+        style.Saved(title, f"The large point is k = {k}.", height=240),
         title=style.heading(title),
         xaxis=style.axis("Number of clusters, k"),
         yaxis=style.axis(column.title()),
@@ -83,7 +104,7 @@ def similarity(matrix: Floats, points: Floats, phenomena: Mapping[str, str]) -> 
     colours = [style.phenomenon_colour(list(phenomena.values())[row]) for row in order]
     rows = np.arange(len(order))
     cells = go.Heatmap(
-        z=matrix[np.ix_(order, order)],
+        z=matrix[np.ix_(order, order)].tolist(),
         x=names,
         zmin=-1,
         zmax=1,
@@ -113,6 +134,13 @@ def similarity(matrix: Floats, points: Floats, phenomena: Mapping[str, str]) -> 
     return style.figure(
         [cells, tree, leaves],
         100 + 13 * len(order) + 100 * (len(order) < 15),
+        style.Saved(
+            "How alike the paradigms' maps are",
+            "Each cell is the correlation of two scaled maps. The tree joins the most alike first, and paradigms of "
+            "one phenomenon have squares of one colour.",
+            wide=True,
+            height=max(60 + 12 * len(order), 240),
+        ),
         xaxis=style.axis("The same paradigms, in the same order", domain=[0, 0.8], showticklabels=False, **bare),
         xaxis2=style.axis("Ward's tree", domain=[0.8, 1], showticklabels=False, **bare),
         yaxis=style.axis(tickvals=rows, ticktext=names, tickfont={"size": 11}, range=[len(order) - 0.5, -0.5], **bare),
@@ -138,11 +166,16 @@ def inside_outside(deltas: Floats, groups: Mapping[int, Bools], names: Mapping[i
     return style.figure(
         boxes,
         400,
+        style.Saved(
+            "What a cluster's top heads cost inside and outside it",
+            "Boxes show the quartiles and the median, and dashed lines the mean.",
+            wide=True,
+        ),
         boxmode="group",
         showlegend=True,
         legend=style.LEGEND_ABOVE,
         xaxis=style.axis("Masks from this cluster", type="category", tickvals=list(groups), ticktext=labels),
-        yaxis=style.axis("Change in accuracy", tickformat="+.0%"),
+        yaxis=style.axis("Change in accuracy", tickformat="+.0%", autorangeoptions={"clipmin": -1.03, "clipmax": 1.03}),
     )
 
 
@@ -170,5 +203,6 @@ def flows(rows: pd.DataFrame, studies: Sequence[str]) -> go.Figure:
         },
         textfont={"size": 13, "shadow": "none"},
     )
-    title = style.heading(f"Clusters of {studies[0]} (left) and {studies[1]} (right)")
-    return style.figure([diagram], max(480, 22 * len(left)), title=title)
+    title = f"Clusters of {studies[0]} (left) and {studies[1]} (right)"
+    saved = style.Saved(title, "A band's width is the number of paradigms that two clusters share.", wide=True)
+    return style.figure([diagram], max(480, 22 * len(left)), saved, title=style.heading(title))

@@ -30,11 +30,11 @@ def _layers(layers: "pd.Series[Any]") -> dict[str, Any]:
 
 
 def _cells(
-    table: pd.DataFrame, bar: Mapping[float, str], hover: str, title: str, y: dict[str, Any], height: int
+    table: pd.DataFrame, bar: Mapping[float, str], hover: str, saved: style.Saved, y: dict[str, Any], height: int
 ) -> go.Figure:
     """Layers across. The scale is centred on the middle one of the `bar`'s ticks."""
     cells = go.Heatmap(
-        z=table.to_numpy(float),
+        z=table.to_numpy(float).tolist(),
         x=[str(layer) for layer in table.columns],
         y=list(table.index),
         zmin=min(bar),
@@ -47,14 +47,15 @@ def _cells(
     )
     layers = style.axis("Layer", type="category", tickangle=0, showgrid=False)
     plain = {"showgrid": False, "zeroline": False}
-    return style.figure([cells], height, title=style.heading(title), xaxis=layers, yaxis=y | plain)
+    return style.figure([cells], height, saved, title=style.heading(saved.title), xaxis=layers, yaxis=y | plain)
 
 
 def probes(rows: pd.DataFrame, column: str, title: str) -> go.Figure:
     """The paper's Figures 2 and 3."""
     bar = {0: "0%", 0.25: "25%", 0.5: "chance", 0.75: "75%", 1: "100%"}
     table = rows.pivot(index="iteration", columns="layer", values=column)
-    return _cells(table, bar, "classifier %{y}: %{z:.1%}", title, style.axis("Classifier"), 380)
+    saved = style.Saved(title, "Each cell is one classifier's accuracy on nouns from held-out sentences.", height=280)
+    return _cells(table, bar, "classifier %{y}: %{z:.1%}", saved, style.axis("Classifier"), 380)
 
 
 def subcases(rows: pd.DataFrame, title: str) -> go.Figure:
@@ -62,7 +63,9 @@ def subcases(rows: pd.DataFrame, title: str) -> go.Figure:
     limit = max(float(np.ceil(table.abs().max().max() * 10) / 10), 0.1)
     bar = {-limit: f"−{100 * limit:.0f}", 0: "no change", limit: f"+{100 * limit:.0f}"}
     names = style.axis(type="category", autorange="reversed", dtick=1, tickfont={"size": 12})
-    return _cells(table, bar, "%{y}: %{z:+.1%}", title, names, 110 + 17 * len(table))
+    key = "Change in accuracy, in points. The second letter of a name is e for entailed and n for non-entailed."
+    saved = style.Saved(title, key, wide=True, height=60 + 14 * len(table))
+    return _cells(table, bar, "%{y}: %{z:+.1%}", saved, names, 110 + 17 * len(table))
 
 
 def words(rows: pd.DataFrame, classes: Sequence[str]) -> go.Figure:
@@ -70,9 +73,12 @@ def words(rows: pd.DataFrame, classes: Sequence[str]) -> go.Figure:
     labels = rows.drop_duplicates("position")["word"].map(style.text).tolist()
     first, second = map(style.text, classes)
     names = style.axis(tickvals=list(table.index), ticktext=labels, autorange="reversed")
-    title = f"How like a {classes[0]} noun each word is"
+    key = "By each layer's first probe. The probes were trained on nouns, so read only the nouns."
+    saved = style.Saved(
+        f"How like a {classes[0]} noun each word is", key, wide=True, height=max(60 + 16 * len(table), 160)
+    )
     return _cells(
-        table, {0: second, 0.5: "unsure", 1: first}, "%{z:.0%}", title, names, min(130 + 26 * len(table), 1400)
+        table, {0: second, 0.5: "unsure", 1: first}, "%{z:.0%}", saved, names, min(130 + 26 * len(table), 1400)
     )
 
 
@@ -109,14 +115,18 @@ def by_layer(
                 "hovertemplate": "Layer %{x}: %{y:.1%}",
             }
         )
+    key = ["Bands are paired 95% intervals."] if "low" in rows else []
+    if "" in levels:
+        key.append("The dotted line is the unedited model.")
     return style.figure(
         traces,
         height,
+        style.Saved(title, " ".join(["One layer is edited at a time.", *key]), height=240),
         title=style.heading(title),
         showlegend=True,
         legend=_BELOW,
         xaxis=_layers(rows["layer"]),
-        yaxis=style.axis(label, tickformat=".1~%"),
+        yaxis=style.axis(label, tickformat=".1~%", autorangeoptions=style.SHARES),
         shapes=[style.level(y, name) for name, y in levels.items()],
     )
 
@@ -144,4 +154,5 @@ def plane(points: Floats, labels: Bools, classes: Sequence[str], direction: Floa
         x, y = np.outer([-direction[1], direction[0]], [-reach, reach])
         traces.append(go.Scatter(x=x, y=y, mode="lines", name="The probe's boundary", line={"color": style.GREY}))
     bare = style.axis(range=[-reach, reach], showticklabels=False, showgrid=False, zeroline=False)
-    return style.figure(traces, 360, showlegend=True, xaxis=bare, yaxis=bare | {"scaleanchor": "x"})
+    saved = style.Saved("Nouns in two of a layer's dimensions", "Each point is a noun.", height=300)
+    return style.figure(traces, 360, saved, showlegend=True, xaxis=bare, yaxis=bare | {"scaleanchor": "x"})

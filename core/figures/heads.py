@@ -10,6 +10,8 @@ from ..analysis.maps import HeadMap, Z
 from ..heads import Mask
 from . import style
 
+SURVIVES = "in the top ten again when the classifier is trained with another seed"
+
 
 def heatmap(
     values: HeadMap,
@@ -18,11 +20,14 @@ def heatmap(
     limit: float | None = None,
     marked: Mask = (),
     symbol: str = "circle",
+    mark_means: str = SURVIVES,
     chosen: int | None = None,
     label: str = "Value",
     height: int = 440,
 ) -> go.Figure:
     """Layers from the bottom up. A cell that cannot be told from zero is blank but for a dot; `marked` ones are ringed.
+
+    `label` names the unit of the values.
 
     A heatmap reports no clicks, so the trace of dots lies over every cell and carries the hover text.
     """
@@ -39,7 +44,7 @@ def heatmap(
     steady = {"marker": {"opacity": 1}}
     traces = [
         go.Heatmap(
-            z=np.where(values.clear, values.values, 0).reshape(grid.layers, grid.heads),
+            z=np.where(values.clear, values.values, 0).reshape(grid.layers, grid.heads).tolist(),
             zmin=-limit,
             zmax=limit,
             colorscale=style.DIVERGING,
@@ -70,9 +75,17 @@ def heatmap(
         corners = {"x0": head - 0.5, "x1": head + 0.5, "y0": layer - 0.5, "y1": layer + 0.5}
         shapes.append({"type": "rect", "line": {"color": "#19a974", "width": 3}} | corners)
     plain = {"dtick": 1, "showgrid": False, "zeroline": False, "tickangle": 0}
+    key = ["Orange is above zero, and blue below."]
+    if not values.clear.all():
+        key.append("A dot marks a head whose 95% interval includes zero." if values.se.any() else "A dot marks zero.")
+    if marked:
+        key.append(f"A {'ring' if symbol == 'circle' else symbol} marks a head that is {mark_means}.")
+    if chosen is not None:
+        key.append(f"The green frame is head {grid.name(chosen)}.")
     return style.figure(
         traces,
         max(height, 110 + 16 * grid.layers),
+        style.Saved(title, " ".join(key), wide=grid.heads > 16, height=max(60 + 19 * grid.layers, 200)),
         title=style.heading(title),
         xaxis=style.axis("Head", range=[-0.5, grid.heads - 0.5], **plain),
         yaxis=style.axis("Layer", range=[-0.5, grid.layers - 0.5], **plain),
@@ -80,7 +93,15 @@ def heatmap(
     )
 
 
-def _bars(labels: Sequence[str], rows: pd.DataFrame, colours: Sequence[str], height: int, name: str) -> go.Figure:
+def _bars(
+    labels: Sequence[str],
+    rows: pd.DataFrame,
+    colours: Sequence[str],
+    height: int,
+    name: str,
+    label: str,
+    saved: style.Saved,
+) -> go.Figure:
     bars = go.Bar(
         x=rows["value"],
         y=list(labels),
@@ -90,22 +111,29 @@ def _bars(labels: Sequence[str], rows: pd.DataFrame, colours: Sequence[str], hei
         hovertemplate="%{y}: %{x:+.4f}<extra></extra>",
     )
     names = style.axis(name, type="category", autorange="reversed", dtick=1)
-    return style.figure([bars], height, xaxis=style.axis("Value, with its 95% interval"), yaxis=names)
+    return style.figure([bars], height, saved, xaxis=style.axis(label), yaxis=names)
 
 
-def ranked(values: HeadMap, marked: Mask = (), count: int = 15) -> go.Figure:
+def ranked(values: HeadMap, marked: Mask = (), count: int = 15, *, label: str) -> go.Figure:
     heads = values.ranking[:count]
     labels = [("◎ " if head in marked else "") + values.grid.name(head) for head in heads]
     colours = [
         (style.POSITIVE if values.values[head] > 0 else style.NEGATIVE) if values.clear[head] else style.GREY
         for head in heads
     ]
-    return _bars(labels, values.frame().iloc[heads], colours, 390, "Head")
+    key = "Lines are 95% intervals, and a bar is grey if its interval includes zero."
+    if set(marked) & set(heads):
+        key += f" ◎ marks a head that is {SURVIVES}."
+    saved = style.Saved(f"The {len(heads)} strongest heads", key, height=290)
+    return _bars(labels, values.frame().iloc[heads], colours, 390, "Head", label, saved)
 
 
-def reliance(rows: pd.DataFrame, count: int = 12) -> go.Figure:
+def reliance(rows: pd.DataFrame, head: str, count: int = 12, *, label: str) -> go.Figure:
     rows = rows.head(count)
-    return _bars(style.titles(rows["paradigm"]), rows, list(map(style.phenomenon_colour, rows["phenomenon"])), 320, "")
+    key = "Lines are 95% intervals. Paradigms of one phenomenon share a colour."
+    saved = style.Saved(f"The paradigms that rely most on head {head}", key, wide=True, height=260)
+    colours = list(map(style.phenomenon_colour, rows["phenomenon"]))
+    return _bars(style.titles(rows["paradigm"]), rows, colours, 320, "", label, saved)
 
 
 def accuracy(rows: pd.DataFrame) -> go.Figure:
@@ -131,8 +159,16 @@ def accuracy(rows: pd.DataFrame) -> go.Figure:
     return style.figure(
         [minimal, permuted] if rows["permuted_accuracy"].notna().any() else [minimal],
         110 + 18 * len(rows),
+        style.Saved(
+            "Accuracy with every head on",
+            "Paradigms of one phenomenon share a colour.",
+            wide=True,
+            height=70 + 13 * len(rows),
+        ),
         showlegend=True,
         legend=style.LEGEND_ABOVE,
-        xaxis=style.axis("Accuracy on the development pairs", tickformat=".0%", showgrid=True),
+        xaxis=style.axis(
+            "Accuracy on the development pairs", tickformat=".0%", showgrid=True, autorangeoptions=style.SHARES
+        ),
         yaxis=style.axis(type="category", range=[len(rows) - 0.5, -0.5], dtick=1),
     )

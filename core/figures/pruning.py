@@ -34,6 +34,9 @@ def curve(rows: pd.DataFrame, title: str, height: int = 340) -> go.Figure:
     return style.figure(
         [band, *lines],
         height,
+        style.Saved(
+            title, "The grey band is the range of the random draws, and the dotted line is guessing.", height=240
+        ),
         title=style.heading(title),
         showlegend=True,
         legend={"orientation": "h", "x": 0, "y": 0, "yanchor": "bottom", "bgcolor": "rgba(0,0,0,0)"},
@@ -50,6 +53,7 @@ def estimate(running: Floats, exact: float) -> go.Figure:
     return style.figure(
         [line],
         300,
+        style.Saved("A Shapley value, estimated from random orders", "The dotted line is the exact value.", height=240),
         xaxis=style.axis("Random orders tried"),
         yaxis=style.axis("Estimate, in points"),
         shapes=[style.level(100 * exact, "exact")],
@@ -60,7 +64,7 @@ def attention(rows: pd.DataFrame, title: str) -> go.Figure:
     words = [style.text(word) for word in rows.drop_duplicates("to_position")["to_word"]]
     ticks = {"tickvals": list(range(len(words))), "ticktext": words, "showgrid": False, "zeroline": False}
     cells = go.Heatmap(
-        z=rows["weight"].to_numpy().reshape(len(words), -1),
+        z=rows["weight"].to_numpy().reshape(len(words), -1).tolist(),
         zmin=0,
         zmax=1,
         colorscale=[[2 * at - 1, colour] for at, colour in style.DIVERGING[2:]],
@@ -73,6 +77,12 @@ def attention(rows: pd.DataFrame, title: str) -> go.Figure:
     return style.figure(
         [cells],
         min(160 + 19 * len(words), 1000),
+        style.Saved(
+            title,
+            "Each row shows how one token shares out its attention.",
+            wide=len(words) > 16,
+            height=130 + 15 * len(words),
+        ),
         title=style.heading(title),
         xaxis=style.axis("…looks at this word", tickangle=-60, **ticks),
         yaxis=style.axis("This word…", autorange="reversed", **ticks),

@@ -1,7 +1,9 @@
 """Colours and layout that all figures share. They read on light and on dark backgrounds."""
 
 import html
+import textwrap
 from collections.abc import Iterable
+from dataclasses import dataclass
 from typing import Any
 from zlib import crc32
 
@@ -52,10 +54,25 @@ def titles(identifiers: Iterable[str]) -> list[str]:
     return [text(catalogue.title(identifier)) for identifier in identifiers]
 
 
-def figure(traces: Iterable[Any], height: int, **layout: Any) -> go.Figure:
-    margin = {"l": 10, "r": 10, "t": 34 if "title" in layout else 10, "b": 10}
+@dataclass(frozen=True)
+class Saved:
+    """What a figure needs to stand alone, away from its page. saving.js reads it."""
+
+    title: str
+    key: str = ""
+    """What its colours and marks mean."""
+    wide: bool = False
+    """Whether it takes both of a journal's columns."""
+    height: int | None = None
+    """In pixels, of which a column has 361 across. By default, as on the page."""
+
+
+def figure(traces: Iterable[Any], height: int, saved: Saved, **layout: Any) -> go.Figure:
+    lines = layout["title"]["text"].count("<br>") + 1 if "title" in layout else 0
+    margin = {"l": 10, "r": 10, "t": 14 + 20 * lines if lines else 10, "b": 10}
+    meta = vars(saved) | {"height": saved.height or height, "legend": layout.get("showlegend", False)}
     shared = {"height": height, "margin": margin, "showlegend": False, "hovermode": "closest", "dragmode": False}
-    return go.Figure(list(traces), shared | layout)
+    return go.Figure(list(traces), shared | {"meta": meta} | layout)
 
 
 def axis(title: str = "", /, **options: Any) -> dict[str, Any]:
@@ -68,7 +85,17 @@ def axis(title: str = "", /, **options: Any) -> dict[str, Any]:
 
 
 def heading(title: str) -> dict[str, Any]:
-    return {"text": text(title), "font": {"size": 15}, "x": 0, "xanchor": "left"}
+    """In lines that fit a phone."""
+    lines = textwrap.wrap(title, 46, max_lines=3, placeholder="…")
+    place = {
+        "x": 0,
+        "xanchor": "left",
+        "y": 1,
+        "yref": "container",
+        "yanchor": "top",
+        "pad": {"t": 18 if lines[1:] else 6},
+    }
+    return {"text": "<br>".join(map(text, lines)), "font": {"size": 15}} | place
 
 
 def level(y: float, label: str) -> dict[str, Any]:
@@ -80,4 +107,6 @@ def level(y: float, label: str) -> dict[str, Any]:
     }
 
 
+SHARES = {"clipmin": -0.03, "clipmax": 1.03}
+"""For an axis of accuracies. Where all are equal, Plotly would pad it by 100% to each side."""
 LEGEND_ABOVE = {"orientation": "h", "x": 0, "y": 1, "yanchor": "bottom"}

@@ -1,19 +1,12 @@
-"""Who may change things: anybody on this machine, until others can reach the server; then whoever has the token."""
+"""Classroom mode: whether other people can reach the server, and at which address."""
 
 import ipaddress
-import os
-import secrets
 import socket
 from collections.abc import Mapping
 from contextlib import suppress
-from functools import cache
-from threading import Event
 from urllib.parse import urlsplit
 
 _PROXY_HEADERS = ("forwarded", "x-forwarded-", "x-real-ip", "via", "cf-connecting-ip", "true-client-ip", "tailscale-")
-
-reached = Event()
-"""Set for good once others can reach this server, since their next request may hide where it is from."""
 
 
 def is_local(host: str | None) -> bool:
@@ -33,15 +26,6 @@ def came_from_outside(peer: str | None, headers: Mapping[str, str]) -> bool:
     return not all(map(is_local, [peer or "localhost", *names])) or any(n.startswith(_PROXY_HEADERS) for n in fields)
 
 
-@cache
-def token() -> str:
-    return os.environ.get("HEADSCOPE_TOKEN") or secrets.token_urlsafe(12)
-
-
-def is_token(given: str | None) -> bool:
-    return secrets.compare_digest((given or "").strip().encode(errors="replace"), token().encode())
-
-
 def addresses(host: str, port: int) -> list[str]:
     """Where others find a server that listens on `host`."""
     hosts = [host]
@@ -56,6 +40,5 @@ def addresses(host: str, port: int) -> list[str]:
 def announcement(public: list[str]) -> str:
     return (
         f"\nClassroom mode. Give out this address: {' or '.join(public)}\n"
-        "Visitors can browse, prune and type sentences. They see the bundled studies and those that you share.\n"
-        f"To make or change studies, enter your token on the Studies page, and keep it to yourself: {token()}\n"
+        "Visitors can browse, prune and type sentences. They see the bundled studies and those that you share."
     )

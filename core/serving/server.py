@@ -4,19 +4,27 @@ import os
 import socket
 import subprocess
 import sys
-from urllib.parse import urlsplit
+import time
+import webbrowser
+from contextlib import suppress
+from html import escape
+from urllib.parse import urlencode, urlsplit
 
 from .. import paths
 from ..errors import HeadscopeError
 from ..progress import note
-from . import classroom
+from . import classroom, owner
 
 USUAL_PORTS = range(8501, 8600)
+STARTED_VARIABLE = "HEADSCOPE_STARTED"
+"""Tells the pages that the addresses have been printed, and for whom: `alone` or `classroom`."""
+BROWSER_VARIABLE = "HEADSCOPE_OPEN"
+"""Asks the server's process to open this link in a browser once it listens."""
 
 
 def serve(host: str, port: int | None, browser: bool, public_url: str | None = None) -> int:
     port = _free_port(host, port)
-    options = [f"--server.address={host}", f"--server.port={port}", f"--server.headless={not browser}"]
+    options = [f"--server.address={host}", f"--server.port={port}", "--server.headless=true"]
     # Streamlit's own greeting would look up this machine's address on the internet.
     options += ["--browser.gatherUsageStats=false", "--logger.hideWelcomeMessage=true"]
     if public_url:
@@ -24,15 +32,51 @@ def serve(host: str, port: int | None, browser: bool, public_url: str | None = N
     # Visitors on the network may know this machine by any name.
     names = ["localhost", "127.0.0.1", "::1", host, *_hostname(public_url)] if classroom.is_local(host) else ["*"]
     options += [f"--server.allowedHosts={name}" for name in names]
-    if public_url or not classroom.is_local(host):
+    token, shared = owner.choose_token(os.environ), bool(public_url) or not classroom.is_local(host)
+    if shared:
         note(classroom.announcement([public_url] if public_url else classroom.addresses(host, port)))
-        os.environ.update(HEADSCOPE_TOKEN=classroom.token(), HEADSCOPE_CLASSROOM="announced")
-    else:
-        print(f"Headscope is at {classroom.addresses(host, port)[0]}. Press Ctrl+C to stop it.", flush=True)
+    link = owner_link(host, port, token)
+    print(f"{invitation(link)}\nPress Ctrl+C to stop it.", flush=True)
+    environment = {**os.environ, owner.TOKEN_VARIABLE: token, STARTED_VARIABLE: "classroom" if shared else "alone"}
+    if browser:
+        environment[BROWSER_VARIABLE] = link
     command = [sys.executable, "-m", "headscope.pages.widgets.start", "run", str(paths.PACKAGE / "app.py"), *options]
     if os.name == "nt":
-        return subprocess.call(command)
-    os.execv(sys.executable, command)
+        return subprocess.call(command, env=environment)
+    os.execve(sys.executable, command, environment)
+
+
+def owner_link(host: str, port: int, token: str) -> str:
+    """The address that signs its reader in, on the server's own machine."""
+    own = {"": "127.0.0.1", "0.0.0.0": "127.0.0.1", "::": "::1"}.get(host, host)
+    return f"{classroom.addresses(own, port)[0]}/?{urlencode({'token': token})}"
+
+
+def invitation(link: str) -> str:
+    return f"Headscope is at {link}\nThat link lets you make and change studies, so keep it to yourself."
+
+
+def open_browser(link: str) -> None:
+    """Wait until the server listens, and open the owner's link.
+
+    The browser is given a private file that leads there, since every user of a machine can read a command's arguments.
+    """
+    address = urlsplit(link)
+    while not _listens(address.hostname, address.port or 80):
+        time.sleep(0.05)
+    with suppress(OSError):  # The link has been printed too.
+        paths.home().mkdir(parents=True, exist_ok=True)
+        file = paths.home().resolve() / f"open-{address.port}.html"
+        file.unlink(missing_ok=True)
+        file.touch(mode=0o600, exist_ok=False)
+        file.write_text(f'<meta http-equiv="refresh" content="0;url={escape(link)}">', encoding="utf-8")
+        webbrowser.open(file.as_uri())
+
+
+def _listens(host: str | None, port: int) -> bool:
+    with suppress(OSError), socket.create_connection((host, port), timeout=1):
+        return True
+    return False
 
 
 def _hostname(url: str | None) -> list[str]:

@@ -1,86 +1,97 @@
 """The parts of the Heads page."""
 
-from typing import Any
+from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
+import pandas as pd
+import plotly.graph_objects as go
 import streamlit as st
 
 from headscope.core.analysis.maps import TOP, HeadMap, Maps, Z, correlations, held_in_both
 from headscope.core.data.catalogue import title
 from headscope.core.data.suites import title_of
+from headscope.core.errors import HeadscopeError
 from headscope.core.figures import heads as figures
 from headscope.core.heads import NO_HEADS, Mask
 from headscope.core.pipelines import results
 from headscope.core.reports.methods import judged_by, paragraph
 from headscope.core.store.study import Study
 from headscope.pages.widgets import downloads, frame, jobs, text, url
+from headscope.pages.widgets.topics import Topic
 
 DOTS = "A dot marks a value that cannot be told from zero."
 
 
-def _map(maps: Maps, topic: str, special: bool) -> HeadMap:
-    return maps.combined(maps.weights(maps.members(topic), special))
+def _map(maps: Maps, topic: Topic, special: bool) -> HeadMap:
+    return maps.combined(maps.weights(topic.members, special))
 
 
-def _heading(topic: str, special: bool) -> str:
-    return "Special to: " * special + title(topic)
+def _heading(topic: Topic, special: bool) -> str:
+    return f"Special to: {topic.label}" if special else topic.label
 
 
-def _survivors(study: Study, topics: list[str], special: bool) -> tuple[list[Mask], str]:
-    """For each topic, the heads to ring; and a note on the first."""
+def _table(values: HeadMap, held: Mask | None) -> pd.DataFrame:
+    """A map's numbers, with its dots and its rings."""
+    table = values.frame().assign(clear_of_zero=values.clear)
+    return table if held is None else table.assign(survives_retraining=table.index.isin(held))
+
+
+def _survivors(study: Study, topics: list[Topic], special: bool) -> tuple[Sequence[Mask | None], str]:
+    """For each topic, the heads to ring, or None if there is no second run to ask; and a note on the first."""
     maps = results.maps(study)
     # What is special to a paradigm depends on all the others.
-    needed = maps.paradigms if special else [name for topic in topics for name in maps.members(topic)]
+    needed = maps.paradigms if special else [name for topic in topics for name in topic.members]
     sibling = results.sibling(study, needed, frame.studies().values())
     if not sibling:
         jobs.offer_sibling(study)
     if not sibling or not url.toggle("held", "Ring the heads that survive retraining", default=True):
-        return [NO_HEADS] * len(topics), ""
+        return [None] * len(topics), ""
     retrained = results.maps(sibling).only(list(dict.fromkeys(needed)))
     both = [(_map(maps, topic, special), _map(retrained, topic, special)) for topic in topics]
     held = [held_in_both(*each) for each in both]
     return held, (
         f"Ringed: the heads that are in the top {TOP} again when the classifier is trained with another seed "
-        f"({sibling.name}). For “{title(topics[0])}” that is {len(held[0])}, and the two runs' maps correlate at "
+        f"({sibling.name}). For “{topics[0].title}” that is {len(held[0])}, and the two runs' maps correlate at "
         f"{correlations(*(each.values for each in both[0])):.2f}."
     )
 
 
-def clickable(name: str, study: Study, values: HeadMap, heading: str, **look: Any) -> None:
+def clickable(name: str, study: Study, figure: go.Figure, table: pd.DataFrame) -> None:
     """A map on which a click chooses the head in the URL."""
     # A new key after each click clears Plotly's selection, so that the same cell can be clicked again.
     key = f"map-{name}-{st.session_state.get('clicks', 0)}"
 
     def clicked() -> None:
         for point in st.session_state[key].selection.points:
-            url.write("head", study.grid.name(point["y"] * study.grid.heads + point["x"]))
-            url.write("side", "reliance")
+            url.change({"head": study.grid.name(point["y"] * study.grid.heads + point["x"]), "side": "reliance"})
         st.session_state["clicks"] = st.session_state.get("clicks", 0) + 1
 
-    figure = figures.heatmap(values, heading, **look)
-    downloads.chart(name, figure, values.frame(), key=key, on_select=clicked, selection_mode="points")
+    downloads.chart(name, figure, table, key=key, on_select=clicked)
 
 
-def one_map(study: Study, topic: str, special: bool) -> None:
+def one_map(study: Study, topic: Topic, special: bool) -> None:
     values = _map(results.maps(study), topic, special)
     left, right = st.columns(2, gap="medium")
     picture, notes = left.container(), left.container()
     with notes:
         (held,), note = _survivors(study, [topic], special)
         text.caption(f"{judged_by(study)}; values from {title_of(study.settings.suite)}. {DOTS} {note}")
-    chosen = None
+    chosen, heading = None, _heading(topic, special)
     with right:
         sides = {"ranked": "Strongest heads", "reliance": "Who relies on a head"}
         if url.switch("side", "Beside the map", sides) == "ranked":
-            downloads.chart("ranked-heads", figures.ranked(values, held), values.frame().iloc[values.ranking])
+            figure = figures.ranked(values, held or NO_HEADS, label=frame.unit(study))
+            downloads.chart("ranked-heads", figure, _table(values, held).iloc[values.ranking], f"{heading}.")
         else:
             chosen = reliance(study, values)
-        paradigm = results.maps(study).members(topic)[0]
+        paradigm = topic.members[0]
         off = ",".join(study.grid.names(values.top() if chosen is None else [chosen]))
         label = f"Switch the top {TOP} off" if chosen is None else "Switch this head off"
         frame.link("Pruning", label, study=study.name, paradigm=paradigm, off=off)
     with picture:
-        clickable("map", study, values, _heading(topic, special), marked=held, chosen=chosen)
+        figure = figures.heatmap(values, heading, label=frame.unit(study), marked=held or NO_HEADS, chosen=chosen)
+        clickable("map", study, figure, _table(values, held))
 
 
 def reliance(study: Study, values: HeadMap) -> int:
@@ -92,31 +103,71 @@ def reliance(study: Study, values: HeadMap) -> int:
         f"Head {names[head]} is in the top {TOP} of {(rows['rank'] <= TOP).sum()} of {len(rows)} paradigms. "
         "These need it most:"
     )
-    downloads.chart("reliance", figures.reliance(rows), rows)
+    downloads.chart("reliance", figures.reliance(rows, names[head], label=frame.unit(study)), rows)
     return head
 
 
-def two_maps(study: Study, topic: str, other: str, special: bool) -> None:
+def two_topics(study: Study, topic: Topic, other: Topic, special: bool) -> None:
     maps = results.maps(study)
-    weights = [maps.weights(maps.members(each), special) for each in (topic, other)]
+    weights = [maps.weights(each.members, special) for each in (topic, other)]
     first, second, difference = map(maps.combined, [*weights, weights[0] - weights[1]])
     limit = float(np.abs([first.values, second.values, difference.values]).max())
     columns = st.columns(3)
     held, note = _survivors(study, [topic, other], special)
+    headings = [_heading(topic, special), _heading(other, special)]
     shown = [
-        ("first", first, _heading(topic, special), held[0]),
-        ("second", second, _heading(other, special), held[1]),
-        ("difference", difference, "First less second", NO_HEADS),
+        ("first", first, headings[0], held[0]),
+        ("second", second, headings[1], held[1]),
+        ("difference", difference, " minus ".join(headings), None),
     ]
     for column, (name, values, heading, marked) in zip(columns, shown, strict=True):
+        figure = figures.heatmap(
+            values, heading, label=frame.unit(study), limit=limit, marked=marked or NO_HEADS, height=390
+        )
         with column:
-            clickable(f"{name}-map", study, values, heading, limit=limit, marked=marked, height=390)
+            clickable(f"{name}-map", study, figure, _table(values, marked))
     text.caption(
         f"{judged_by(study)}. The maps share one scale, and correlate at "
         f"{correlations(first.values, second.values):.2f}. {DOTS} {note}"
     )
     if "head" in st.query_params:
         reliance(study, first)
+
+
+def _why_no_difference(study: Study, other: Study) -> str:
+    """Empty if one study's values can be subtracted from the other's."""
+    if study.grid != other.grid:
+        return "The models have different numbers of layers or heads, so there is no difference to draw."
+    if len({(frame.unit(each), each.settings.judge, each.settings.width) for each in (study, other)}) > 1:
+        return "The studies measure a head's value differently, so each map has its own scale and none is subtracted."
+    return ""
+
+
+def two_studies(study: Study, topic: Topic, other_study: Study, other: Topic | None, special: bool) -> None:
+    """`topic` in one study, beside `other` in another. With no `other`, it is the same topic in both."""
+    if other is None:
+        shared = [name for name in topic.members if name in results.maps(other_study).phenomena]
+        if not shared:
+            raise HeadscopeError(f"{other_study.name} has no map of “{topic.title}”.", "Choose one under Compare with.")
+        if shared != topic.members:
+            text.caption(f"Both maps are of the paradigms that the two studies share ({len(shared)}).")
+        topic = other = replace(topic, members=shared)
+    first, second = _map(results.maps(study), topic, special), _map(results.maps(other_study), other, special)
+    headings = [f"{study.name}: {_heading(topic, special)}", f"{other_study.name}: {_heading(other, special)}"]
+    shown = [("first", first, headings[0], [study]), ("second", second, headings[1], [other_study])]
+    limit, note = None, _why_no_difference(study, other_study)
+    if not note:
+        difference = HeadMap(study.grid, first.values - second.values, np.hypot(first.se, second.se))
+        shown.append(("difference", difference, " minus ".join(headings), [study, other_study]))
+        limit = float(np.abs([first.values, second.values, difference.values]).max())
+        note = f"The maps share one scale, and correlate at {correlations(first.values, second.values):.2f}."
+        if study.settings.weights_sha256 != other_study.settings.weights_sha256:
+            note += " These are different models, so heads with the same number need not have the same job."
+    for column, (name, values, heading, sources) in zip(st.columns(len(shown)), shown, strict=True):
+        figure = figures.heatmap(values, heading, label=frame.unit(sources[0]), limit=limit, height=390)
+        with column:
+            downloads.chart(f"{name}-map", figure, _table(values, None), sources=sources)
+    text.caption(f"{study.name}: {judged_by(study)}. {other_study.name}: {judged_by(other_study)}. {note} {DOTS}")
 
 
 def accuracy(study: Study) -> None:
@@ -127,10 +178,10 @@ def accuracy(study: Study) -> None:
     )
     text.caption(
         f"With every head on, {judged_by(study)}, is right on {rows['accuracy'].mean():.1%} of the development pairs"
-        f"{permuted * bool(study.settings.training)}. Ties, where the model sees the same tokens twice, count as "
+        f"{permuted if study.settings.training else ''}. Ties, where the model sees the same tokens twice, count as "
         f"wrong: {rows['ties'].sum()} here."
     )
-    downloads.chart("accuracy", figures.accuracy(rows), rows)
+    downloads.chart("paradigm-accuracy", figures.accuracy(rows), rows)
 
 
 def method(study: Study, members: list[str]) -> None:

@@ -1,35 +1,59 @@
 """Figures and tables with their downloads."""
 
-from typing import Any
+from collections.abc import Callable, Sequence
 
 import pandas as pd
 import plotly.graph_objects as go
 import streamlit as st
 
-from headscope.core.figures.style import text
+from headscope.core.figures import saving
 from headscope.core.figures.tables import spreadsheet
 from headscope.core.reports.methods import judged_by
 from headscope.core.store.study import Study
 
-from .frame import asset
+from .assets import asset
+
+
+def _credit(studies: Sequence[Study]) -> str:
+    return " ".join(f"Headscope study {study.name}: {judged_by(study)}." for study in studies)
 
 
 def about(study: Study | None, *details: str) -> None:
-    """Say what this page shows, so that saved files carry it in their name and figures in a footnote."""
-    credit = f"{judged_by(study)}. Headscope study {study.name}." if study else ""
+    """Say what this page shows, so that saved files carry it in their name and figures in their caption."""
     prefix = "-".join(filter(None, [study.name if study else "headscope", *details]))
-    st.session_state["about"] = {"prefix": prefix, "credit": text(credit)}
+    st.session_state["about"] = {"prefix": prefix, "credit": _credit([study] if study else [])}
 
 
-def save(name: str, data: pd.DataFrame, *, figure: bool = False) -> None:
-    """Buttons that save the data as CSV, and the figure of this name as SVG or PNG. The browser makes the files."""
-    buttons = st.components.v2.component("headscope_save", js=asset("downloads.js"), css=asset("downloads.css"))
-    buttons(
-        key=f"save-{name}", data={"name": name, "csv": spreadsheet(data), "figure": figure} | st.session_state["about"]
-    )
+def save(name: str, data: pd.DataFrame, caption: str | None = None) -> None:
+    """Buttons that save the data as CSV and, given its caption, the figure of this name as SVG or PNG.
+
+    The browser makes the files.
+    """
+    script = asset("downloads.js") + ("" if caption is None else saving.script())
+    kind = "table" if caption is None else "figure"
+    buttons = st.components.v2.component(f"headscope_save_{kind}", js=script, css=asset("downloads.css"))
+    file = f"{st.session_state['about']['prefix']}-{name}"
+    buttons(key=f"save-{name}", data={"name": name, "file": file, "csv": spreadsheet(data), "caption": caption})
 
 
-def chart(name: str, figure: go.Figure, data: pd.DataFrame, key: str = "", **options: Any) -> None:
+def chart(
+    name: str,
+    figure: go.Figure,
+    data: pd.DataFrame,
+    subject: str = "",
+    *,
+    sources: Sequence[Study] = (),
+    key: str = "",
+    on_select: Callable[[], None] | None = None,
+) -> None:
+    """`subject` tells the reader of a saved figure what the page around it says. `sources` replace the page's study."""
+    credit = _credit(sources) or st.session_state["about"]["credit"]
     with st.container(key=f"figure-{name}", gap=None):
-        st.plotly_chart(figure, config={"displayModeBar": False}, key=key or f"chart-{name}", **options)
-        save(name, data, figure=True)
+        st.plotly_chart(
+            figure,
+            config={"displayModeBar": False},
+            key=key or f"chart-{name}",
+            on_select=on_select or "ignore",
+            selection_mode="points",
+        )
+        save(name, data, f"{subject} {credit}".strip())

@@ -2,18 +2,16 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from pathlib import Path
 
 import streamlit as st
 
 from headscope.core import collector
-from headscope.core.analysis.maps import Maps
-from headscope.core.data.catalogue import title
 from headscope.core.errors import HeadscopeError, explained
 from headscope.core.pipelines import results
 from headscope.core.store.study import Study
 
 from . import access, glossary, text, url
+from .assets import asset
 
 PAGES = {
     "Home": "app.py",
@@ -26,11 +24,6 @@ PAGES = {
 }
 OF_HEADS = ("Heads", "Clusters", "Pruning")
 """The pages between which a study and a paradigm carry over."""
-FIRST_PARADIGM = "anaphor_gender_agreement"
-
-
-def asset(name: str) -> str:
-    return Path(__file__).with_name(name).read_text(encoding="utf-8")
 
 
 @contextmanager
@@ -38,7 +31,7 @@ def page(name: str) -> Iterator[None]:
     collector.relax()
     st.set_page_config(page_title=f"{name} · Headscope", page_icon="🔬", layout="wide")
     st.html(f"<style>{asset('page.css')}</style>")
-    url.catch_up(name)
+    url.begin()
     carried = {key: st.query_params[key] for key in ("study", "paradigm") if key in st.query_params}
     with st.container(horizontal=True, vertical_alignment="center", key="navigation"):
         st.html(f"<h1 class='hs-brand'>Headscope<span class='hs-hidden'>: {name}</span></h1>", width="content")
@@ -47,8 +40,7 @@ def page(name: str) -> Iterator[None]:
         # Drawn only when it is open, as every click would otherwise pay for it.
         if (terms := st.popover("Glossary", type="tertiary", key="glossary", on_change="rerun")).open:
             terms.html(glossary.html())
-        if access.in_classroom():
-            access.remember_owner()
+        access.greet()
     with readable_errors():
         yield
 
@@ -59,6 +51,11 @@ def readable_errors() -> Iterator[None]:
         yield
     except (HeadscopeError, OSError) as error:
         text.notice(explained(error).on_page)
+
+
+def start_at_top(part: str) -> None:
+    """Scroll to the top of the page whenever it shows another part."""
+    st.components.v2.component("headscope_top", js=asset("frame.js"))(key="to-top", data=part)
 
 
 def link(name: str, label: str, **state: object) -> None:
@@ -78,22 +75,9 @@ def pick_study(kind: str = "heads", **look: str) -> Study:
     return found[url.select("study", "Study", {name: name for name in found}, "bert", resets, **look)]
 
 
-def pick_paradigm(maps: Maps) -> str:
-    """A link from Heads may name a phenomenon, which stands for its first paradigm."""
-    linked = st.query_params.get("paradigm", "")
-    if linked not in maps.phenomena and maps.members(linked):
-        url.write("paradigm", maps.members(linked)[0])
-    return url.select("paradigm", "Paradigm", topics(maps, phenomena=False), FIRST_PARADIGM, resets=("good", "bad"))
-
-
-def topics(maps: Maps, *, phenomena: bool) -> dict[str, str]:
-    """Paradigms by their readable names, each family led by its phenomenon if those are wanted."""
-    options: dict[str, str] = {}
-    for paradigm, phenomenon in maps.phenomena.items():
-        if phenomena and len(members := maps.members(phenomenon)) > 1:
-            options.setdefault(phenomenon, f"{title(phenomenon)}: all {len(members)} paradigms")
-        options[paradigm] = title(paradigm)
-    return options
+def unit(study: Study) -> str:
+    """What the study's head values measure, for an axis or a colour bar."""
+    return "Value (smoothed accuracy)"
 
 
 def caveats(study: Study, paradigms: list[str]) -> None:

@@ -11,14 +11,13 @@ from headscope.core.pipelines import erasure_results, extend, results
 from headscope.core.pipelines.jobs import ACTIVE, Job, all_jobs, job_named
 from headscope.core.store.study import Study, study_named
 
-from . import access, frame, text, url
+from . import access, frame, text
 
 
 def start(name: str, verb: str, options: dict[str, Any], suite: OwnSuite | None = None) -> None:
     """Start a job, and go to where it shows."""
     access.require_owner()
     job_named(name).start(verb, options, suite)
-    url.write("view", None)
     st.switch_page(frame.PAGES["Studies"], query_params={"study": name})
 
 
@@ -27,7 +26,7 @@ def offer_cross_pruning(study: Study) -> None:
     if access.is_owner():
         text.caption(
             "Computing it takes about as long as the study's maps did."
-            + f" It goes into a copy, {name}." * study.bundled
+            + (f" It goes into a copy, {name}." if study.bundled else "")
         )
         if st.button("Compute cross-pruning"):
             start(name, "cross_prune", {"study": study.name})
@@ -65,7 +64,7 @@ def _job(job: Job) -> None:
     with left:
         text.lead(f"{job.name}: {status}")
         if status == "running" and step:
-            counts = f": {step.done:,} of {step.total:,}" * bool(step.unit)
+            counts = f": {step.done:,} of {step.total:,}" if step.unit else ""
             left_over = f", about {text.duration(step.seconds_left)} left in this stage" if step.seconds_left else ""
             text.progress(step.done / step.total, f"{step.title}{counts}{left_over}")
         elif status == "failed":
@@ -99,7 +98,9 @@ def links(study: Study) -> None:
 def first_look(study: Study) -> None:
     if study.manifest.kind == "heads":
         maps = results.maps(study)
-        figure = heads.heatmap(maps.mean(maps.paradigms[:1]), title(maps.paradigms[0]), height=320)
+        figure = heads.heatmap(
+            maps.mean(maps.paradigms[:1]), title(maps.paradigms[0]), label=frame.unit(study), height=320
+        )
     else:
         figure = erasure.probes(erasure_results.probes(study), "accuracy", "Probes")
     st.plotly_chart(figure, config={"displayModeBar": False}, key=f"first-look-{study.name}")

@@ -73,7 +73,7 @@ class Live:
 
     def queue(self) -> str:
         ahead = self.worker.ahead(self._visitor)
-        return f"The server is busy: {ahead} ahead of you. Your answer will come." * (ahead >= BUSY)
+        return f"The server is busy: {ahead} ahead of you. Your answer will come." if ahead >= BUSY else ""
 
     def finish(self) -> None:
         while waiting := self._refresh():

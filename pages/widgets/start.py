@@ -1,10 +1,12 @@
 """Streamlit's own command, which uses the time that a browser takes to start, and a reader to read, to get ready."""
 
+import os
 import time
 from contextlib import suppress
 from threading import Thread
 
 from headscope.core import HeadscopeError, collector, open_study
+from headscope.core.serving import server
 from headscope.core.store import answers
 
 FIRST_PAGE_SECONDS = 3
@@ -30,4 +32,6 @@ if __name__ == "__main__":
     from streamlit.web.cli import main
 
     Thread(target=_get_ready, daemon=True).start()
+    if link := os.environ.pop(server.BROWSER_VARIABLE, None):
+        Thread(target=server.open_browser, args=(link,), daemon=True).start()
     main(prog_name="streamlit")

@@ -28,7 +28,15 @@ def pick_suite(named: bool) -> Suite | None:
     """None until there is a suite that was understood. `named` also offers BLiMP and the starter suite."""
     access.require_owner()
     ways = OWN | (NAMED if named else {})
-    way = st.segmented_control("Sentences", list(ways), default="upload", required=True, format_func=ways.__getitem__)
+    way = st.segmented_control(
+        "Sentences",
+        list(ways),
+        default="upload",
+        required=True,
+        format_func=ways.__getitem__,
+        key=f"way {named}",
+        persist_state="session",
+    )
     if way in NAMED:
         return open_suite(way)
     if not (given := _source(way)):
@@ -65,7 +73,11 @@ def _source(way: str) -> tuple[str, object, Source] | None:
     """A name for the suite, something that changes when it does, and the thing to read."""
     if way == "paste":
         pasted = st.text_area(
-            "One sentence to a line, with the ungrammatical ones starred", placeholder=PASTE_HINT, height=160
+            "One sentence to a line, with the ungrammatical ones starred",
+            placeholder=PASTE_HINT,
+            height=160,
+            key="pasted",
+            persist_state="session",
         )
         return (
             ("pasted pairs", hash(pasted), {"Pasted pairs": pasted.encode(errors="replace")})
@@ -73,7 +85,7 @@ def _source(way: str) -> tuple[str, object, Source] | None:
             else None
         )
     if way == "path":
-        if not (typed := st.text_input("Its path").strip().strip('"')):
+        if not (typed := st.text_input("Its path", key="path", persist_state="session").strip().strip('"')):
             return None
         if not (path := paths.typed(typed)).exists():
             text.notice(f"There is no file or folder at {typed}.")

@@ -61,6 +61,12 @@ def signed(number: float, form: str) -> str:
     return shown.replace("-", "−") if float(shown) else shown[1:]
 
 
+def points(change: float) -> str:
+    """A change in accuracy, in whole points."""
+    number = signed(100 * change, ".0f")
+    return f"{number} point" if number in ("+1", "−1") else f"{number} points"
+
+
 def tag(words: str, look: str = "") -> Html:
     """`look` is `warm`, `cool` or neither."""
     return Html(f"<span class='hs-tag hs-{look}'>{safe(words)}</span>")
@@ -75,7 +81,7 @@ def table(header: Sequence[str], rows: Iterable[Sequence[object]], *, tall: bool
     head = "".join(f"<th scope='col'>{safe(name)}</th>" for name in header)
     body = "".join("<tr>" + "".join(f"<td>{safe(cell)}</td>" for cell in row) + "</tr>" for row in rows)
     st.html(
-        f"<div class='hs-table{' hs-tall' * tall}{' hs-wide' * wide}' tabindex='0'>"
+        f"<div class='hs-table{' hs-tall' if tall else ''}{' hs-wide' if wide else ''}' tabindex='0'>"
         f"<table><thead><tr>{head}</tr></thead><tbody>{body}</tbody></table></div>"
     )
 

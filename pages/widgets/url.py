@@ -4,7 +4,6 @@ Streamlit's own binding puts a widget's label in the URL. These put an identifie
 say so when a link holds a value that no longer exists.
 """
 
-import time
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any, TypeVar
 
@@ -15,7 +14,6 @@ from headscope.core.errors import HeadscopeError
 from . import access
 
 T = TypeVar("T")
-ROUND_TRIP_SECONDS = 1.5
 
 
 def read(name: str, default: T, parse: Callable[[str], T]) -> T:
@@ -25,44 +23,53 @@ def read(name: str, default: T, parse: Callable[[str], T]) -> T:
         return parse(st.query_params[name])
     except (HeadscopeError, ValueError):
         write(name, None)
-        st.toast(f"The link's “{name}” does not apply here, so the default is shown.", icon=":material/link_off:")
+        # If the reader's own last choice outdated the value, there is nothing wrong with any link.
+        if not just_changed():
+            st.toast(f"The link's “{name}” does not apply here, so the default is shown.", icon=":material/link_off:")
         return default
 
 
 def write(name: str, value: object) -> None:
-    """None removes the parameter."""
+    """Set a parameter while the page is drawn. None removes it."""
     value = ",".join(value) or None if isinstance(value, list) else value
     text = None if value is None else str(int(value) if isinstance(value, bool) else value)
-    st.session_state.setdefault("written", {})[name] = text, time.monotonic()
-    _put(name, text)
-
-
-def _put(name: str, text: str | None) -> None:
+    if name in st.session_state.get("changes", {}):
+        st.session_state["changes"][name] = text
     if text is None:
         st.query_params.pop(name, None)
     elif st.query_params.get(name) != text:
         st.query_params[name] = text
 
 
-def catch_up(page: str) -> None:
-    """Apply recent changes again. A quick second action leaves the browser with the address from before the first."""
-    if st.session_state.get("page") != page:
-        st.session_state.update(page=page, written={})
-    for name, (text, when) in st.session_state["written"].items():
-        if time.monotonic() - when < ROUND_TRIP_SECONDS:
-            _put(name, text)
+def change(parameters: Mapping[str, object]) -> None:
+    """Set parameters from a widget's callback.
+
+    A quick second action leaves the browser with the address from before the first, so the earlier ones of an unbroken
+    series of actions are applied again. Back, a link or a reload calls no callback, and so ends the series.
+    """
+    changes = st.session_state["changes"] = st.session_state.get("changes", {}) | dict(parameters)
+    st.session_state["acted"] = {*st.session_state.get("acted", ()), *parameters}
+    for name, value in list(changes.items()):
+        write(name, value)
 
 
-def _bound(name: str, value: object, resets: tuple[str, ...] = ()) -> dict[str, Any]:
+def begin() -> None:
+    """Start a page. Callbacks have run by now."""
+    st.session_state["just changed"] = st.session_state.pop("acted", set())
+    if not just_changed():
+        st.session_state["changes"] = {}
+
+
+def just_changed() -> set[str]:
+    """The parameters that the reader changed to start this run of the page."""
+    return set(st.session_state["just changed"])
+
+
+def _bound(name: str, value: object, also: Mapping[str, object] | None = None) -> dict[str, Any]:
+    """A widget's key and callback. A change sets the parameters in `also` too."""
     key = f"url-{name}"
-
-    def changed() -> None:
-        write(name, st.session_state[key])
-        for other in resets:
-            write(other, None)
-
     st.session_state[key] = value
-    return {"key": key, "on_change": changed}
+    return {"key": key, "on_change": lambda: change({**(also or {}), name: st.session_state[key]})}
 
 
 def _one_of(name: str, options: Mapping[str, str], default: str | None) -> str:
@@ -80,7 +87,9 @@ def select(
 ) -> str:
     """A drop-down list of identifiers and their labels. A change clears the parameters in `resets`."""
     value = _one_of(name, options, default)
-    st.selectbox(label, list(options), format_func=options.__getitem__, **_bound(name, value, resets), **look)
+    st.selectbox(
+        label, list(options), format_func=options.__getitem__, **_bound(name, value, dict.fromkeys(resets)), **look
+    )
     return value
 
 
@@ -88,7 +97,12 @@ def switch(name: str, label: str, options: Mapping[str, str], resets: tuple[str,
     value = _one_of(name, options, None)
     look = {"label_visibility": "collapsed"} | look
     st.segmented_control(
-        label, list(options), format_func=options.__getitem__, required=True, **_bound(name, value, resets), **look
+        label,
+        list(options),
+        format_func=options.__getitem__,
+        required=True,
+        **_bound(name, value, dict.fromkeys(resets)),
+        **look,
     )
     return value
 
@@ -125,9 +139,16 @@ def number(widget: Callable[..., Any], name: str, label: str, allowed: range, de
     return value
 
 
-def text(name: str, label: str, default: str) -> str:
-    value = read(name, default, str)
-    st.text_input(label, **_bound(name, value))
-    if len(value) > access.LONGEST_TYPED and not access.is_owner():
-        raise HeadscopeError(f"In a class, a sentence may have {access.LONGEST_TYPED} characters. Shorten it.")
-    return value
+def texts(fields: Mapping[str, tuple[str, str]]) -> list[str]:
+    """Boxes side by side, from each parameter's label and default. Typing in one puts all of them in the address."""
+    values = {name: read(name, default, str) for name, (_, default) in fields.items()}
+
+    def typed() -> None:
+        change({name: st.session_state[f"url-{name}"] for name in fields})
+
+    for column, (name, (label, _)) in zip(st.columns(len(fields)), fields.items(), strict=True):
+        st.session_state[f"url-{name}"] = values[name]
+        column.text_input(label, key=f"url-{name}", on_change=typed)
+    if max(map(len, values.values())) > access.LONGEST_TYPED and not access.is_owner():
+        raise HeadscopeError(f"A visitor's sentence may have {access.LONGEST_TYPED} characters.", "Shorten it.")
+    return list(values.values())

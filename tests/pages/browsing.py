@@ -14,6 +14,9 @@ from .. import tiny
 from ..conftest import ROOT, lacking
 
 expect.set_options(timeout=90_000)
+TOKEN = "a-token-for-tests"
+CLASS_HOST = "class.localhost"
+"""Chromium takes any name under localhost for loopback."""
 
 
 @pytest.fixture(scope="module")
@@ -41,14 +44,14 @@ def tabs(browser):
         yield open_tab
         assert not [page.url for page in context.pages if page.get_by_test_id("stException").count()]
     assert not errors
-    assert {request.hostname for request in requests if request.scheme.startswith("http")} == {"127.0.0.1"}
+    assert {request.hostname for request in requests if request.scheme.startswith("http")} <= {"127.0.0.1", CLASS_HOST}
 
 
 def environment(home, *, without=(), **more):
     return (
         {name: value for name, value in os.environ.items() if name not in without}
         | more
-        | {"HEADSCOPE_HOME": str(home)}
+        | {"HEADSCOPE_HOME": str(home), "HEADSCOPE_TOKEN": TOKEN}
     )
 
 
@@ -76,6 +79,24 @@ def offline(tmp_path_factory):
     ]
     with driver.server(variables, command) as address:
         yield address
+
+
+def settled(page):
+    expect(page.locator(".hs-brand")).to_be_visible()
+    expect(page.locator("[data-test-script-state=notRunning]")).to_be_attached()
+    return page
+
+
+def sign_in(page, address):
+    page.goto(f"{address}/Studies?token={TOKEN}")
+    expect(page.get_by_role("button", name="Sign out")).to_be_visible()
+    return page
+
+
+def saved(page, name, kind):
+    with page.expect_download() as download:
+        page.get_by_role("button", name=f"Save {name} as {kind}").click()
+    return download.value.path().read_bytes()
 
 
 def cell(page, head):

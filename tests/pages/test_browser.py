@@ -12,7 +12,7 @@ from playwright.sync_api import expect
 from benchmarks import browser as driver
 from headscope import core
 
-from .browsing import cell, environment, expect_result, parameter
+from .browsing import cell, environment, expect_result, parameter, settled
 
 PARADIGM = "anaphor_gender_agreement"
 CLICKED = ["8.10", "8.1", "8.8", "11.4", "0.0", "3.5", "7.3", "9.4", "10.9", "6.7", "5.2", "2.3", "4.8", "11.11"]
@@ -58,6 +58,48 @@ def test_a_figure_downloads_with_its_data(tabs, offline):
     assert pd.read_csv(io.BytesIO(files["CSV"]))["value"].tolist() == pytest.approx(stored.tolist(), rel=1e-5)
     assert b"Wh-island" in files["SVG"]
     assert files["PNG"].startswith(b"\x89PNG")
+
+
+def test_the_picker_finds_paradigms_by_the_words_that_linguists_use(tabs, offline):
+    page = settled(tabs(f"{offline}/Heads"))
+    box = page.get_by_role("combobox", name="Paradigm or phenomenon")
+    for query, found in [
+        ("reflexives", "Anaphor"),
+        ("subject verb agreement", "Subject-verb"),
+        ("islands", "Wh-island"),
+    ]:
+        box.fill(query)
+        expect(page.get_by_role("option", name=found).first).to_be_visible()
+        expect(page.get_by_role("option", name="Ellipsis")).to_have_count(0)
+    page.get_by_role("option", name="Wh-island").click()
+    expect(page.locator(".st-key-figure-map .gtitle")).to_have_text("Wh-island")
+    assert parameter(page, "paradigm") == "wh_island"
+    page.go_back()
+    expect(box).to_have_value("Anaphor gender agreement")
+
+
+def test_an_arrow_key_held_on_the_slider_does_not_end_the_session(tabs, offline):
+    page = settled(tabs(f"{offline}/Clusters?view=inspect&k=5"))
+    page.get_by_role("slider").focus()
+    for press in range(30):
+        page.keyboard.press("ArrowRight")
+        page.wait_for_timeout(230 if press % 3 else 30)  # The slider sends its value after a pause of 200 ms.
+    page.wait_for_timeout(500)
+    expect(settled(page).get_by_text("The clusters have changed")).to_be_visible()
+    assert not page.get_by_role("dialog").count()
+    assert parameter(page, "k") == "35"
+
+
+def test_on_a_phone_the_result_stays_in_sight_and_a_step_starts_at_its_top(tabs, offline):
+    page = tabs("about:blank")
+    page.set_viewport_size({"width": 390, "height": 844})
+    page.goto(f"{offline}/Pruning")
+    cell(page, "8.8").click()
+    expect(page.locator(".hs-tiles")).to_be_in_viewport(ratio=1)
+    page.goto(f"{offline}/Learn")
+    settled(page).get_by_role("button", name="Next step").click()
+    expect(page.get_by_text("Switching off one head can mislead")).to_be_in_viewport()
+    expect(page.locator(".hs-brand")).to_be_in_viewport()
 
 
 def test_a_cluster_opens_in_pruning_with_its_heads_off(tabs, offline):
@@ -117,6 +159,11 @@ def test_the_keyboard_and_the_labels_switch_heads(tabs, live):
     expect(page.locator(".head[aria-pressed=true]")).to_have_count(0)
     page.get_by_role("button", name="Undo").click()
     expect(page.locator(".head[aria-pressed=true]")).to_have_count(144)
+    for typed, count, mistakes in (("8.10 8.1", 2, 0), ("8.10, 12.0", 2, 1)):
+        page.get_by_label("Heads that are off").fill(typed)
+        page.keyboard.press("Enter")
+        expect(page.get_by_text("is not a head")).to_have_count(mistakes)
+        expect(page.locator(".head[aria-pressed=true]")).to_have_count(count)
 
 
 def test_an_old_masks_results_are_gone_before_the_new_ones_come(tabs, live):

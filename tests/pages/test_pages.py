@@ -1,22 +1,26 @@
 """The pages, run without a browser."""
 
+import json
 import shutil
 import subprocess
 import sys
 
+import numpy as np
 import pandas as pd
 import pytest
 from streamlit.testing.v1 import AppTest
 
 from headscope import core
+from headscope.core.analysis.maps import Maps
 from headscope.core.figures.tables import spreadsheet
 from headscope.core.pipelines.jobs import job_named
-from headscope.pages.widgets import frame, text
+from headscope.pages.widgets import frame, text, topics
 
 from .. import tiny
 from ..conftest import ROOT
 
-CLUSTER_VIEWS = ["map", "inspect", "similarity", "k", "test", "compare"]
+CLUSTER_CHARTS = {"map": 1, "inspect": 1, "similarity": 1, "k": 2, "test": 1, "compare": 1}
+CLUSTER_VIEWS = list(CLUSTER_CHARTS)
 ERASURE_VIEWS = ["losses", "probes", "flipped", "subcases", "paper"]
 
 
@@ -50,7 +54,7 @@ def charts(app):
 )
 def test_heads_needs_no_corpus(no_blimp, parameters):
     app = visit("Heads", **parameters)
-    assert charts(app) >= 2
+    assert charts(app) == (5 if "compare" in parameters else 2)
     assert not app.toast
     assert "hs-notice" not in words(app)
 
@@ -68,7 +72,9 @@ def test_examples_say_when_they_are_not_from_blimp(no_blimp):
 @pytest.mark.parametrize("view", CLUSTER_VIEWS)
 def test_every_view_of_clusters_at_every_extreme_of_k(no_blimp, view, k):
     app = visit("Clusters", view=view, k=k)
-    assert "No cluster can be tested" in words(app) if view == "test" and k != 10 else charts(app)
+    untestable = view == "test" and k != 10
+    assert ("No cluster can be tested" in words(app)) == untestable
+    assert charts(app) == (0 if untestable else CLUSTER_CHARTS[view])
 
 
 @pytest.mark.parametrize("size", [1, 2, 3])
@@ -76,7 +82,9 @@ def test_studies_of_a_few_paradigms_get_a_view_or_a_message(study, size):
     tiny.attribute("few", None, adapter_from="tiny", paradigms=tiny.PARADIGMS[:size])
     for view in CLUSTER_VIEWS:
         app = visit("Clusters", study="few", view=view, k=size)
-        assert charts(app) or "clusters need at least two" in words(app) or "No cluster can be tested" in words(app)
+        assert ("clusters need at least two" in words(app)) == (size == 1)
+        assert ("No cluster can be tested" in words(app)) == (size > 1 and view == "test")
+        assert charts(app) == (0 if size == 1 or view == "test" else CLUSTER_CHARTS[view])
     assert len(visit("Heads", study="few", map="special").toast) == (size == 1)
 
 
@@ -98,22 +106,85 @@ def test_a_damaged_study_is_a_sentence_and_not_a_traceback(study):
     assert "is damaged" in words(visit("Heads", study="tiny"))
 
 
-def test_presets_undo_and_reset_change_the_mask_in_the_url(study):
-    app = visit("Pruning", study="tiny", n=2)
+def test_a_value_that_the_readers_own_choice_outdates_is_dropped_with_no_note(own_study):
+    app = visit("Heads", paradigm="wh_island", head="8.10", side="reliance")
+    app.selectbox("url-study").set_value("mine").run()
+    assert (charts(app), len(app.toast), "paradigm" in app.query_params) == (2, 0, False)
 
-    def press(label):
-        next(button for button in app.button if button.label == label).click().run()
-        assert not app.exception
-        return app.text_input("typed").value
 
-    top = press("Top 2")
-    assert "2 heads off" in words(app)
-    assert len({top, press("Bottom 2"), press("Reset")}) == 3
-    press("Undo")
-    assert press("Undo") == top
-    app.text_input("typed").set_value("9.9").run()
-    assert "There is no head" in words(app)
-    assert app.query_params["off"] in (top.replace(" ", ""), [top.replace(" ", "")])
+def test_back_is_followed_at_once():
+    app = visit("Clusters", view="k")
+    app.slider[0].set_value(7).run()
+    del app.query_params["k"]
+    assert app.run().slider[0].value == 10
+
+
+def test_the_open_cluster_is_followed_when_k_changes():
+    app = visit("Clusters", view="inspect", k=10, cluster=5)
+    clusters = {k: core.export("bert", "clusters", k=k).set_index("paradigm")["cluster"] for k in (10, 3)}
+    heirs = clusters[3][clusters[10] == 5]
+    app.slider[0].set_value(3).run()
+    assert app.selectbox("url-cluster").value == str(heirs.mode()[0])
+    assert f"holds {heirs.value_counts().max()} of the {len(heirs)} paradigms" in words(app)
+
+
+@pytest.mark.parametrize(("other", "maps"), [("bert-seed2", 3), ("roberta", 3), ("gpt2", 2)])
+def test_two_studies_are_subtracted_only_in_the_same_units(other, maps):
+    app = visit("Heads", study="bert", paradigm="wh_island", other=other)
+    assert charts(app) == maps
+    assert ("different models" in words(app)) == (other == "roberta")
+    if maps == 3:
+        drawn = np.array(json.loads(app.get("plotly_chart")[2].proto.spec)["data"][0]["z"]).ravel()
+        first, second = (core.export(name, "values").query("paradigm == 'wh_island'") for name in ("bert", other))
+        expected = first["value"].to_numpy() - second["value"].to_numpy()
+        assert drawn.any()
+        assert drawn[drawn != 0] == pytest.approx(expected[drawn != 0], abs=1e-6)
+
+
+def test_a_paradigm_may_have_any_name():
+    phenomena = {"nothing": "case", "case": "case", "all:case": "other"}
+    found = topics.of(Maps(core.open_study("bert").grid, phenomena, np.zeros((3, 144)), np.zeros((3, 144))))
+    assert [found[name].members for name in phenomena] == [[name] for name in phenomena]
+    assert found["all:all:case"].members == ["nothing", "case"]
+
+
+def test_a_paradigm_called_nothing_can_be_compared_with(tiny_gpt2, home, tmp_path):
+    pairs = pd.read_csv(file := tiny.own_pairs(tmp_path / "pairs.csv", tiny.PARADIGMS[:2], pairs=4))
+    pairs.assign(paradigm=["first"] * 4 + ["nothing"] * 4).to_csv(file, index=False)
+    core.attribute("mine", model=tiny_gpt2, suite=file, method=core.Fast(least=40, most=40, flips=20), progress=False)
+    assert charts(visit("Heads", study="mine", compare="nothing")) == 3
+
+
+def test_a_typed_pair_outlives_a_change_of_paradigm(study):
+    app = visit("Pruning", study="tiny", view="pair")
+    bad = app.text_input("url-bad").value
+    app.text_input("url-good").set_value("The cat runs.").run()
+    app.query_params["paradigm"] = tiny.PARADIGMS[1]
+    assert [box.value for box in app.run().text_input] == ["The cat runs.", bad]
+
+
+def test_a_handout_outlives_a_change_of_view_and_start_waits_for_a_sound_form(home, tiny_gpt2, tmp_path, monkeypatch):
+    monkeypatch.setattr("headscope.pages.views.studies.forms.MODELS", {str(tiny_gpt2): "Tiny"})
+
+    def start():
+        return next(button for button in app.button if button.label == "Start")
+
+    app = visit("Studies", view="heads")
+    app.segmented_control("way True").set_value("paste").run()
+    app.text_area[0].set_value(handout := "The cat runs.\n*The cat run.").run()
+    for view in ("list", "heads"):
+        app.segmented_control("url-view").set_value(view).run()
+    assert app.text_area[0].value == handout
+    next(box for box in app.selectbox if box.label.startswith("Model")).set_value("").run()
+    for model, name, disabled in ((tmp_path, "new", True), (tiny_gpt2, "new", False), (tiny_gpt2, "bert", True)):
+        app.text_input[0].set_value(str(model)).run()
+        app.text_input[1].set_value(name).run()
+        assert start().disabled == disabled
+
+
+@pytest.mark.parametrize(("change", "said"), [(-0.01, "−1 point"), (0.012, "+1 point"), (-0.001, "0 points")])
+def test_one_point_is_singular(change, said):
+    assert text.points(change) == said
 
 
 @pytest.mark.parametrize("view", ["sentences", "others", "pair", "curve"])
@@ -128,8 +199,7 @@ def test_with_no_model_the_top_heads_show_recorded_results(study, tiny_model, tm
     folder = shutil.copytree(tiny_model, tmp_path / "model")
     gone = tiny.attribute("gone", folder, seed=3)
     shutil.rmtree(folder)
-    app = visit("Pruning", study=gone.name, n=2)
-    app.button("top").click().run()
+    app = visit("Pruning", study=gone.name, off=",".join(core.choose_heads(gone, tiny.PARADIGMS[0], "top", 2)))
     assert "Live results are not available" in words(app)
     assert "Recorded earlier on toy, not live" in words(app)
 
@@ -137,19 +207,33 @@ def test_with_no_model_the_top_heads_show_recorded_results(study, tiny_model, tm
 @pytest.mark.parametrize("view", ERASURE_VIEWS)
 def test_erasure_needs_no_corpus(no_blimp, view):
     app = visit("Erasure", view=view)
-    assert charts(app) or {"flipped": "needs the MNLI corpus", "paper": "Holds"}[view] in words(app)
+    assert charts(app) == {"losses": 4, "probes": 4, "subcases": 1}.get(view, 0)
+    assert ("needs the MNLI corpus" in words(app)) == (view == "flipped")
+    assert ("Holds" in words(app)) == (view == "paper")
 
 
 def test_erasers_on_smaller_samples_are_compared_on_the_same_pairs(no_blimp):
     app = visit("Erasure", erasers="inlp,rlace")
     assert "passives: 400 pairs" in app.get("plotly_chart")[0].proto.spec
+    assert "Fewer pairs were scored under R-LACE" in words(app)
+
+
+def test_the_conclusion_waits_for_the_controls(no_blimp):
+    assert "hs-finding" not in words(visit("Erasure", erasers="inlp"))
+    assert "hs-finding" in words(visit("Erasure"))
+
+
+def test_pairs_that_turned_right_can_be_read(nli_corpora):
+    shown = words(visit("Erasure", view="flipped", pairs="gained"))
+    assert ("hs-cool" in shown, "hs-warm" in shown) == (True, False)
 
 
 @pytest.mark.parametrize("step", ["head", "shapley", "sampling", "predict", "clusters", "nullspace", "controls"])
 def test_each_step_of_learn_has_a_figure_or_table_an_answer_and_a_link(no_blimp, step):
     app = visit("Learn", step=step, reveal=1, paradigm="wh_island")
-    assert charts(app) or "all 16 coalitions" in words(app)
-    assert "Show the answer" in words(app) or "you said 90%" in words(app)
+    assert charts(app) == (0 if step == "shapley" else 1)
+    assert ("all 16 coalitions" in words(app)) == (step == "shapley")
+    assert ("you said 90%" if step == "predict" else "Show the answer") in words(app)
     assert len(app.get("page_link")) > len(frame.PAGES)
     assert "hs-notice" not in words(app)
 
@@ -166,7 +250,7 @@ def test_every_page_works_for_own_pairs_and_any_shape_of_model(family, home, tmp
         shown = words(visit(page, study="mine", **state))
         assert "too few to say anything" in shown
         assert "<b>.csv" not in shown
-        assert page == "Clusters" or "hs-notice" not in shown
+        assert ("hs-notice" in shown) == (page == "Clusters")  # It warns that three paradigms are few.
 
 
 def test_a_missing_part_is_offered(own_study, study):

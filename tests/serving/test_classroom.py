@@ -20,12 +20,13 @@ from headscope.core.serving import classroom
 
 from .. import tiny
 from ..conftest import ROOT
-from ..pages.browsing import cell, environment
+from ..pages.browsing import cell, environment, settled, sign_in
 
-TOKEN = "a-token-for-tests"
 DEEP_LINKS = [
     "",
     "Heads?paradigm=binding&more=method",
+    "Heads?other=roberta",
+    "Clusters?k=20",
     "Clusters?view=inspect&k=7",
     "Clusters?view=place",
     "Pruning?off=8.8&view=curve",
@@ -36,13 +37,13 @@ DEEP_LINKS = [
     "Learn?step=shapley&member=9.4",
     "Learn?step=glossary",
 ]
+FITS = """() => {
+  const main = document.querySelector("[data-testid='stMain']");
+  const plots = [...main.querySelectorAll(".nsewdrag")].map((plot) => plot.getBoundingClientRect().width);
+  return main.scrollWidth <= main.clientWidth && plots.every((width) => width >= 150);
+}"""
+"""The page does not scroll sideways, and no plot is squeezed by its labels."""
 OURS = "[class^='hs-'], [data-testid='stBidiComponentIsolated']"
-
-
-def settled(page):
-    expect(page.locator(".hs-brand")).to_be_visible()
-    expect(page.locator("[data-test-script-state=notRunning]")).to_be_attached()
-    return page
 
 
 @pytest.mark.parametrize(
@@ -57,12 +58,13 @@ def settled(page):
         (None, {"Host": "[broken"}, True),
     ],
 )
-def test_any_sign_of_another_machine_makes_a_visitor(peer, headers, outside):
+def test_any_sign_of_another_machine_means_a_class(peer, headers, outside):
     assert classroom.came_from_outside(peer, headers) == outside
 
 
 @pytest.mark.parametrize("scheme", ["light", "dark"])
-def test_every_page_opens_from_a_deep_link_and_is_accessible(tabs, offline, scheme):
+def test_every_page_opens_from_a_deep_link_is_accessible_and_fits(tabs, offline, scheme):
+    sign_in(tabs("about:blank"), offline).close()
     for link in DEEP_LINKS:
         page = tabs("about:blank")
         page.emulate_media(color_scheme=scheme)
@@ -74,62 +76,15 @@ def test_every_page_opens_from_a_deep_link_and_is_accessible(tabs, offline, sche
         ]
         assert not serious, link
         assert not page.get_by_test_id("stException").count(), link
+        for width, height in ((1280, 720), (390, 844)):
+            page.set_viewport_size({"width": width, "height": height})
+            page.wait_for_function(FITS)
         page.close()
 
 
 def test_a_malformed_link_falls_back_with_a_note(tabs, offline):
     for link in ("Erasure?erasers=inlp,,x&view=losses", "Learn?step=%00", "Studies?study=../bert", "Pruning?off=99.1"):
         expect(tabs(f"{offline}/{link}").get_by_test_id("stToast")).to_contain_text("does not apply here")
-
-
-@pytest.mark.parametrize("way", ["announced", "behind a proxy"])
-def test_a_visitor_without_the_token_can_change_nothing(tabs, own_study, study, home, way):
-    core.share(study)
-    variables = environment(home, HEADSCOPE_TOKEN=TOKEN)
-    public = ["--public-url", "http://localhost"] * (way == "announced")
-    with driver.server(variables, [*driver.HEADSCOPE, "serve", "--no-browser", *public, "--port"]) as address:
-        page = tabs("about:blank")
-        page.set_extra_http_headers({} if public else {"X-Forwarded-For": "192.0.2.7"})
-        for link in (
-            "Heads?study=mine",
-            "Clusters?view=compare&other=mine",
-            "Clusters?view=place",
-            "Studies?view=heads",
-        ):
-            page.goto(f"{address}/{link}")
-            shown = settled(page).locator("body").inner_text()
-            assert not re.search(r"\bmine\b|my wh_island", shown)
-            assert not page.locator("input[type=file], textarea").count()
-        assert "tiny" in shown
-        page.goto(f"{address}/Studies?study=tiny")
-        assert not settled(page).get_by_role("button", name=re.compile("Delete|Rename|Export|Hide|Retrain")).count()
-        page.goto(f"{address}/Pruning?view=others&off=8.8&suite=starter")
-        expect(page.get_by_role("button", name="Score 13 other paradigms")).to_be_visible()
-
-        page.goto(f"{address}/Studies?study=mine")
-        page.get_by_text("I am the owner").click()
-        for token, answer in (("wrong", "That is not the token."), (TOKEN, "New erasure study")):
-            page.get_by_label("The token that was printed").fill(token)
-            page.get_by_role("button", name="Sign in").click()
-            expect(page.get_by_text(answer)).to_be_visible()
-        page.wait_for_function("document.cookie.includes('headscope_token')")
-        page.goto(f"{address}/Studies?study=mine")
-        page.get_by_role("button", name="Delete").click()
-        page.get_by_role("button", name="Yes, delete it").click()
-        expect(page.get_by_role("cell", name="mine")).to_have_count(0)
-    assert not own_study.exists
-
-
-def test_the_address_and_the_token_are_printed(home):
-    command = [*driver.HEADSCOPE, "serve", "--no-browser", "--public-url", "https://class.example"]
-    command += ["--port", str(tiny.free_port())]
-    with subprocess.Popen(
-        command, env=environment(home, HEADSCOPE_TOKEN=TOKEN), stderr=subprocess.PIPE, text=True
-    ) as server:
-        printed = "".join(server.stderr.readline() for _ in range(4))
-        server.kill()
-    assert "Give out this address: https://class.example" in printed
-    assert TOKEN in printed
 
 
 def test_from_a_spreadsheet_to_a_heatmap_and_a_live_prune(tabs, tiny_gpt2, home, tmp_path):
@@ -142,7 +97,8 @@ def test_from_a_spreadsheet_to_a_heatmap_and_a_live_prune(tabs, tiny_gpt2, home,
         book.active.append(row)
     book.save(file := tmp_path / "Passives.xlsx")
     with driver.server(environment(home)) as address:
-        page = tabs(f"{address}/Studies?view=heads")
+        page = sign_in(tabs("about:blank"), address)
+        page.goto(f"{address}/Studies?view=heads")
         page.set_viewport_size({"width": 1280, "height": 1800})  # Scrolling closes an open list.
         page.locator("input[type=file]").set_input_files(file)
         expect(page.get_by_text("It is not clear which columns")).to_be_visible()
@@ -167,8 +123,7 @@ def test_from_a_spreadsheet_to_a_heatmap_and_a_live_prune(tabs, tiny_gpt2, home,
         expect(page.get_by_text(re.compile("week3: (waiting|running)"))).to_be_visible()
     # The job outlives that server.
     with driver.server(environment(home)) as address:
-        page = tabs(f"{address}/Studies?study=week3")
-        page.reload()
+        page = sign_in(tabs("about:blank"), address)
         expect(page.get_by_role("row", name=re.compile("week3.*complete"))).to_be_visible()
         page.goto(f"{address}/Studies?study=week3")
         page.get_by_role("link", name="Open in Heads").last.click()

@@ -13,7 +13,7 @@ from headscope.core.pipelines.clustering import Grouping
 from headscope.core.reports import head_claims
 from headscope.core.reports.methods import judged_by
 from headscope.core.store.study import open_study
-from headscope.pages.widgets import claims, downloads, frame, jobs, text, url
+from headscope.pages.widgets import claims, cluster_map, downloads, frame, jobs, text, url
 from headscope.pages.widgets.text import signed
 
 from .explore import label
@@ -80,7 +80,7 @@ def test(grouping: Grouping) -> None:
         f"{judged_by(grouping.study)}."
     )
     figure = figures.inside_outside(grouping.deltas(), grouping.groups, grouping.names)
-    downloads.chart("cross-pruning", figure, results.cross_pruning(grouping.study))
+    downloads.chart("cross-pruning", figure, results.cross_pruning(grouping.study), cluster_map.subject(grouping))
 
 
 def compare(grouping: Grouping) -> None:
@@ -98,7 +98,9 @@ def compare(grouping: Grouping) -> None:
     flows = clustering.flows(one, two)
     kept = (flows["cluster"] == flows["other_matches"]).sum()
     text.lead(f"With the clusters matched as well as possible, {kept} of {shared} paradigms stay in theirs.")
-    downloads.chart("flows", figures.flows(flows, [study.name, other.name]), flows)
+    downloads.chart(
+        "flows", figures.flows(flows, [study.name, other.name]), flows, cluster_map.subject(one), sources=[study, other]
+    )
     if study.settings.judge != other.settings.judge:
         text.caption("The two studies have different judges, so their groupings are compared, and not their values.")
     elif study.settings.weights_sha256 == other.settings.weights_sha256:

@@ -1,5 +1,7 @@
 """The views of the Clusters page that explore."""
 
+from dataclasses import dataclass
+
 import pandas as pd
 import streamlit as st
 
@@ -12,7 +14,7 @@ from headscope.core.figures.style import cluster_colour, phenomenon_colour
 from headscope.core.pipelines import results
 from headscope.core.pipelines.clustering import Grouping
 from headscope.core.reports.methods import judged_by
-from headscope.pages.widgets import downloads, frame, text, url
+from headscope.pages.widgets import cluster_map, downloads, frame, text, url
 from headscope.pages.widgets.text import Html
 
 ELBOW_REACH = 20
@@ -20,6 +22,13 @@ CHECKS = [
     ("retrained_overlap", "survives", "Overlap after retraining", text.tag("survives", "cool")),
     ("word_likeness", "words_explain", "Likeness in words", text.tag("words may explain it", "warm")),
 ]
+
+
+@dataclass(frozen=True)
+class _OpenCluster:
+    study: str
+    name: str
+    members: list[str]
 
 
 def label(cluster: int, name: str) -> Html:
@@ -35,7 +44,7 @@ def _summary(grouping: Grouping, rows: pd.DataFrame) -> None:
                 label(row["cluster"], row["name"]),
                 row["paradigms"],
                 f"{row['firmness']:.0%}",
-                *(Html(f"{row[column]:z.2f} " + tag * row[mark]) for column, mark, _, tag in checks),
+                *(Html(f"{row[column]:z.2f} " + (tag if row[mark] else "")) for column, mark, _, tag in checks),
             )
             for row in rows.to_dict("records")
         ],
@@ -55,28 +64,45 @@ def _summary(grouping: Grouping, rows: pd.DataFrame) -> None:
 
 def overview(grouping: Grouping) -> None:
     points, method = grouping.plane()
-    rows = grouping.table().assign(x=points[:, 0], y=points[:, 1])
-    picture = st.container()
-    with st.container(horizontal=True, vertical_alignment="center"):
-        by = url.switch("colour", "Colour by", {"cluster": "Colour by cluster", "phenomenon": "By phenomenon"})
-        text.caption(
-            f"Each point is a paradigm, with its cluster's number. {judged_by(grouping.study)}. "
-            "Read nearness, not long distances."
-        )
-    with picture:
-        downloads.chart("cluster-map", figures.plane(rows, by, method), rows)
     table = grouping.overview(frame.studies().values())
+    marks = table[["cluster", *(mark for mark in figures.MARKS if mark in table)]]
+    rows = grouping.table().assign(x=points[:, 0], y=points[:, 1]).merge(marks, on="cluster")
+    picture = st.container()
+    by = url.switch("colour", "Colour by", {"cluster": "Colour by cluster", "phenomenon": "By phenomenon"})
+    with picture:
+        figure = figures.plane(rows, by, method)
+        cluster_map.chart("cluster-map", grouping, figure, rows)
+    text.caption(f"{figure.layout.meta['key']} {judged_by(grouping.study)}.")
     _summary(grouping, table)
     downloads.save("clusters", table)
+
+
+def _follow_open_cluster(grouping: Grouping) -> bool:
+    """Clusters are numbered afresh for each k and scaling, so keep to the open one's members and not to its number."""
+    before = st.session_state.get("open cluster")
+    moved = {"k", "scaling"} & url.just_changed()
+    if not (before and moved and before.study == grouping.study.name):
+        return False
+    kept = {cluster: len(set(before.members) & set(grouping.members(cluster))) for cluster in grouping.groups}
+    cluster = max(kept, key=kept.__getitem__)
+    url.write("cluster", cluster)
+    if grouping.members(cluster) != before.members:
+        text.caption(
+            f"The clusters have changed. This one holds {kept[cluster]} of the {len(before.members)} paradigms of "
+            f"“{before.name}”, which you had open."
+        )
+    return True
 
 
 def inspect(grouping: Grouping) -> None:
     study, maps = grouping.study, grouping.maps
     options = {str(cluster): f"{cluster} · {name}" for cluster, name in grouping.names.items()}
-    if st.query_params.get("cluster") not in options:  # Moving k may have merged it away.
-        url.write("cluster", None)
+    with st.container():
+        followed = _follow_open_cluster(grouping)
     cluster = int(url.select("cluster", "Cluster", options, label_visibility="collapsed"))
     members = grouping.members(cluster)
+    if not followed:
+        st.session_state["open cluster"] = _OpenCluster(study.name, grouping.names[cluster], members)
     rows = grouping.table()[grouping.groups[cluster]]
     special = maps.special(members)
     left, right = st.columns([3, 2], gap="medium")
@@ -96,8 +122,17 @@ def inspect(grouping: Grouping) -> None:
         mean = maps.mean(members)
         apart = special.clear & (special.values > 0) & (grouping.k > 1)
         telling = tuple(int(head) for head in special.ranking[:TOP] if apart[head])
-        figure = heads.heatmap(mean, f"Mean map of cluster {cluster}", marked=telling, symbol="diamond", height=370)
-        downloads.chart("cluster-heads", figure, mean.frame().assign(special=special.values))
+        figure = heads.heatmap(
+            mean,
+            f"Mean map of cluster {options[str(cluster)]}",
+            label=frame.unit(study),
+            marked=telling,
+            symbol="diamond",
+            mark_means="more valuable to this cluster than to the other paradigms",
+            height=370,
+        )
+        subject = f"Members: {'; '.join(map(title, members))}. {cluster_map.subject(grouping)}"
+        downloads.chart("cluster-heads", figure, mean.frame().assign(special=special.values), subject)
         if telling:
             names = study.grid.names(telling)
             text.caption(f"Diamonds mark the heads that set it apart, strongest first: {', '.join(names)}.")
@@ -123,7 +158,10 @@ def similarity(grouping: Grouping) -> None:
     names = [title(name) for name in grouping.paradigms]
     table = pd.DataFrame(matrix, pd.Index(names, name="" if "paradigm" in names else "paradigm"), names).reset_index()
     downloads.chart(
-        "similarity", figures.similarity(matrix, grouping.clusterings.points, grouping.maps.phenomena), table
+        "similarity",
+        figures.similarity(matrix, grouping.clusterings.points, grouping.maps.phenomena),
+        table,
+        cluster_map.subject(grouping),
     )
 
 
@@ -135,7 +173,7 @@ def choose_k(grouping: Grouping) -> None:
     }
     for column, (name, heading) in zip(st.columns(2), charts.items(), strict=True):
         with column:
-            downloads.chart(name, figures.by_k(rows, name, heading, grouping.k), rows)
+            downloads.chart(name, figures.by_k(rows, name, heading, grouping.k), rows, cluster_map.subject(grouping))
     text.caption(
         "The paper took k = 10 from the first curve. Where neither has a clear bend or peak, no k is the true one."
     )

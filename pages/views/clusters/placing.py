@@ -11,7 +11,7 @@ from headscope.core.figures.style import phenomenon_colour
 from headscope.core.pipelines import questions
 from headscope.core.pipelines.clustering import Grouping
 from headscope.core.reports.methods import judged_by
-from headscope.pages.widgets import downloads, text
+from headscope.pages.widgets import cluster_map, text
 from headscope.pages.widgets.live import Live
 from headscope.pages.widgets.suite_input import pick_suite
 
@@ -81,7 +81,7 @@ def _on_the_map(grouping: Grouping, tables: list[pd.DataFrame]) -> None:
     points, method = grouping.plane()
     figure = figures.plane(grouping.table().assign(x=points[:, 0], y=points[:, 1]), "phenomenon", method)
     names, places = [table["paradigm"][0] for table in tables], np.array([grouping.near(table) for table in tables])
-    downloads.chart("placement", figures.with_newcomers(figure, names, places), pd.concat(tables))
+    cluster_map.chart("placement", grouping, figures.with_newcomers(figure, names, places), pd.concat(tables))
     text.caption(
         "A star stands among its three nearest paradigms, however weak the likeness, so go by the verdict. Changes are "
         "in points of accuracy, and the intervals come from resampling your pairs."

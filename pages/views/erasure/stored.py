@@ -27,13 +27,42 @@ def pick_erasers(available: Sequence[str]) -> list[str]:
     return url.several("erasers", "Erasers", {name: ERASERS[name] for name in available}, usual(available))
 
 
+def _say_if_sample_shrank(study: Study, tasks: Sequence[str], chosen: Sequence[str]) -> None:
+    """Erasers are compared on the same pairs, so one that was scored on fewer moves the others' lines."""
+    smaller, samples = set(), []
+    for task in tasks:
+        scored = [name for name in chosen if name in results.scored(study)[task]]
+        sizes = {name: int(results.compared(study, task, [name])["n"].max()) for name in scored}
+        if len(set(sizes.values())) > 1:
+            smaller |= {ERASERS[name] for name, size in sizes.items() if size < max(sizes.values())}
+            shared = results.compared(study, task, chosen)["n"].max()
+            samples.append(f"{shared:,} of {max(sizes.values()):,} in {nli.TASKS[task]}")
+    if samples:
+        text.notice(
+            f"Fewer pairs were scored under {' and '.join(sorted(smaller))}. To compare like with like, every line now "
+            f"uses only those pairs ({'; '.join(samples)}), so the other lines have moved."
+        )
+
+
 def losses(study: Study) -> None:
     if _nothing_scored(study):
         return
     scored = results.scored(study)
-    text.finding(results.conclusion(study))
+    conclusion_place = st.container()
     tasks = [task for task in scored if task != "hans"] or ["hans"]
-    chosen = pick_erasers([name for name in ERASERS if all(name in scored[task] for task in tasks)] or scored[tasks[0]])
+    available = [name for name in ERASERS if all(name in scored[task] for task in tasks)] or scored[tasks[0]]
+    chosen = pick_erasers(available)
+    # The conclusion rests on the controls, so it waits until they are on show.
+    if set(usual(available)) <= set(chosen):
+        with conclusion_place:
+            text.finding(results.conclusion(study))
+    else:
+        with conclusion_place:
+            text.caption(
+                f"For the conclusion, show all of these: {'; '.join(map(ERASERS.__getitem__, usual(available)))}."
+            )
+    with st.container():
+        _say_if_sample_shrank(study, tasks, chosen)
     for column, task in zip(st.columns(len(tasks), gap="medium"), tasks, strict=True):
         with column:
             if len(rows := results.compared(study, task, chosen)):
@@ -120,7 +149,10 @@ def flipped(study: Study) -> None:
     if task == "mnli":
         text.caption(f"{arguments.RULE} The paper's figure, by inspection, is that about 40% involve subjecthood.")
     if len(changed) and _has_sentences(task):
-        _examples(results.flipped(answers))
+        rows = results.flipped(answers)
+        wrong = url.switch("pairs", "Pairs", {"lost": "Turned wrong", "gained": "Turned right"}) == "lost"
+        _examples(rows[rows["lost"] == wrong])
+        downloads.save("flips", rows)
 
 
 def _has_sentences(task: str) -> bool:
@@ -147,4 +179,3 @@ def _examples(rows: pd.DataFrame) -> None:
     )
     if len(rows) > MOST_EXAMPLES:
         text.caption(f"These are the first {MOST_EXAMPLES}. The saved file has all {len(rows):,}.")
-    downloads.save("flips", rows)

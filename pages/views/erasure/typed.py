@@ -20,11 +20,12 @@ STRENGTHS = {"0.5": "0.5: half", "1": "1: mirror", "2": "2: double", "4": "4"}
 
 
 def own_pair(study: Study) -> None:
-    left, right = st.columns(2)
-    with left:
-        premise = url.text("premise", "Premise", "The baker was thanked by the pilots.")
-    with right:
-        hypothesis = url.text("hypothesis", "Hypothesis", "The pilots thanked the baker.")
+    premise, hypothesis = url.texts(
+        {
+            "premise": ("Premise", "The baker was thanked by the pilots."),
+            "hypothesis": ("Hypothesis", "The pilots thanked the baker."),
+        }
+    )
     pair, layers = (typed(premise, "premise"), typed(hypothesis, "hypothesis")), erasure_results.fitted(study)
     columns, most = st.columns([3, 3, 2], gap="medium"), study.erasure.classifiers
     with columns[0]:
@@ -43,7 +44,8 @@ def own_pair(study: Study) -> None:
             here, erasers=tuple(pick_erasers(list(ERASERS))), layers=tuple(layers), priority=questions.SOON
         )
         with place:
-            live.show(everywhere, _by_layer, "Editing each layer in turn…", quiet=True)
+            about = f"Premise: “{premise}” Hypothesis: “{hypothesis}” Directions removed: {directions}."
+            live.show(everywhere, lambda table: _by_layer(table, about), "Editing each layer in turn…", quiet=True)
     live.finish()
 
 
@@ -64,15 +66,16 @@ def _verdicts(table: pd.DataFrame, layer: int) -> None:
     downloads.save("predictions", table)
 
 
-def _by_layer(table: pd.DataFrame) -> None:
+def _by_layer(table: pd.DataFrame, about: str) -> None:
     figure = figures.by_layer(
         table[1:], "entailment", "At every layer", "Entailment", {"": table["entailment"][0]}, 320
     )
-    downloads.chart("entailment", figure.update_yaxes(range=[-0.03, 1.03]), table)
+    downloads.chart("entailment", figure.update_yaxes(range=[-0.03, 1.03]), table, about)
 
 
 def own_sentence(study: Study) -> None:
-    sentence = typed(url.text("sentence", "Sentence", "The goose that the farmer chased bit a postman."), "sentence")
+    (given,) = url.texts({"sentence": ("Sentence", "The goose that the farmer chased bit a postman.")})
+    sentence = typed(given, "sentence")
     classes, live = Concept(study.erasure.concept).classes, Live()
 
     def draw(table: pd.DataFrame) -> None:

@@ -53,7 +53,9 @@ def nullspace() -> None:
         reach = float(np.abs(first.points).max() * 1.1)
         figure = erasure.plane(shown.points, labels, ["Subjects", "Objects"], shown.direction if line else None, reach)
         text.finding(words)
-        downloads.chart("projection", figure, rows.assign(x=shown.points[:, 0], y=shown.points[:, 1]))
+        downloads.chart(
+            "projection", figure, rows.assign(x=shown.points[:, 0], y=shown.points[:, 1]), f"Layer {layer}. {words}"
+        )
 
 
 def controls() -> None:

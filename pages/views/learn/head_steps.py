@@ -15,7 +15,7 @@ from headscope.core.figures import clusters, heads, pruning
 from headscope.core.pipelines import clustering, lesson, results
 from headscope.core.seeds import generator
 from headscope.core.store.study import Study, open_study
-from headscope.pages.widgets import downloads, frame, text, url
+from headscope.pages.widgets import cluster_map, downloads, frame, text, url
 from headscope.pages.widgets.text import Html
 
 MOST_ORDERS = 200
@@ -58,7 +58,7 @@ def head() -> None:
         frame.link("Pruning", "See where that head looks", **state, view="pair", detail="attention", head=best)
         frame.link("Heads", "Explore the maps", **state)
     with right:
-        downloads.chart("map", heads.heatmap(values, title(paradigm)), values.frame())
+        downloads.chart("map", heads.heatmap(values, title(paradigm), label=frame.unit(study)), values.frame())
 
 
 def _member(worth: coalitions.Worth) -> str:
@@ -134,7 +134,10 @@ def sampling() -> None:
         running = coalitions.running_estimate(worth, member, MOST_ORDERS, generator("lesson", paradigm, member))[:draws]
         exact = coalitions.value(worth, member)
         downloads.chart(
-            "sampling", pruning.estimate(running, exact), pd.DataFrame({"estimate": running, "exact": exact})
+            "sampling",
+            pruning.estimate(running, exact),
+            pd.DataFrame({"estimate": running, "exact": exact}),
+            f"Head {member}, in “{title(paradigm)}”.",
         )
         text.finding(
             f"After {draws}, the estimate is {100 * running[-1]:z.1f} points. The exact value is {100 * exact:z.1f}."
@@ -188,4 +191,4 @@ def alike() -> None:
     with right:
         points, method = grouping.plane()
         rows = grouping.table().assign(x=points[:, 0], y=points[:, 1])
-        downloads.chart("cluster-map", clusters.plane(rows, "phenomenon", method), rows)
+        cluster_map.chart("cluster-map", grouping, clusters.plane(rows, "phenomenon", method), rows)

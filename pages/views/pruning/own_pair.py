@@ -19,11 +19,12 @@ def own_pair(live: Live, score: questions.Score) -> None:
     study, grid = score.study, score.study.grid
     suite = open_suite("starter") if study.settings.suite == "blimp" else results.suite_of(study)
     example, classifier = suite.paradigm(score.paradigm), bool(study.settings.training)
-    left, right = st.columns(2)
-    with left:
-        good = url.text("good", "Grammatical sentence", example.good[0])
-    with right:
-        bad = url.text("bad", "Ungrammatical sentence", example.bad[0])
+    good, bad = url.texts(
+        {"good": ("Grammatical sentence", example.good[0]), "bad": ("Ungrammatical sentence", example.bad[0])}
+    )
+    if "good" in st.query_params or "bad" in st.query_params:
+        cleared = {"good": None, "bad": None}
+        st.button("Use this paradigm's example", type="tertiary", on_click=url.change, args=(cleared,))
     item = both_orders(good, bad)[0]
     about = (study, good, bad, score.mask, score.off)
     judged = questions.PairScore(*about)
@@ -53,6 +54,11 @@ def own_pair(live: Live, score: questions.Score) -> None:
         _attention(live, questions.Attention(*about, names.index(name)))
 
 
+def _about(question: questions.DecidingHeads | questions.Attention) -> str:
+    off = ", ".join(question.study.grid.names(question.mask)) or "none"
+    return f"The pair: “{question.good}” and “*{question.bad}”. Heads off: {off}."
+
+
 def _deciding_heads(live: Live, question: questions.DecidingHeads) -> None:
     grid = question.study.grid
 
@@ -60,7 +66,8 @@ def _deciding_heads(live: Live, question: questions.DecidingHeads) -> None:
         if (table := live.value(question)) is not None:
             effects = HeadMap(grid, table["effect"].to_numpy(), np.zeros(grid.size))
             heading = f"Heads {', '.join(grid.names(effects.ranking[:3]))} help most with this pair"
-            downloads.chart("deciding-heads", heads.heatmap(effects, heading, label="Margin added", height=380), table)
+            figure = heads.heatmap(effects, heading, label="Margin added", height=380)
+            downloads.chart("deciding-heads", figure, table, _about(question))
             text.caption("The pair's margin with each head on, less its margin with that head off, under your mask.")
         elif not live.error(question):
             text.caption(f"Flipping each of the {grid.size} heads…")
@@ -75,7 +82,7 @@ def _attention(live: Live, question: questions.Attention) -> None:
         if (table := live.value(question)) is not None:
             state = ", which is off, would look" if question.head in question.mask else " looks"
             heading = f"Where head {grid.name(question.head)}{state}"
-            downloads.chart("attention", pruning.attention(table, heading), table)
+            downloads.chart("attention", pruning.attention(table, heading), table, _about(question))
             last = " In the last layer only the top row reaches the verdict." * (
                 question.head >= grid.size - grid.heads
             )

@@ -51,14 +51,18 @@ def verdict(before: float, after: float) -> Html:
 
 
 def sentences(live: Live, score: Score) -> None:
+    wanted = url.switch("pairs", "Pairs", {"all": "All pairs", "lost": "Turned wrong", "gained": "Turned right"})
+
     def draw() -> None:
         if pruned := live.value(score):
             table = pruned.sentences()
+            was_right, is_right = table["margin_before"] > 0, table["margin_after"] > 0
+            kinds = {"all": table, "lost": table[was_right & ~is_right], "gained": table[is_right & ~was_right]}
             rows = (
                 (text.pair(good, bad), f"{before:.0%}{ARROW}{after:.0%}", verdict(*margins))
-                for good, bad, before, after, *margins in table.drop(columns=["paradigm", "flipped"]).to_numpy()
+                for good, bad, before, after, *margins in kinds[wanted].drop(columns=["paradigm", "flipped"]).to_numpy()
             )
-            flipped = f"{table['flipped'].sum()} of {len(table)} pairs flipped"
+            flipped = f"Of {len(table)} pairs, {len(kinds['lost'])} turned wrong and {len(kinds['gained'])} right"
             text.table([flipped, "Confidence in the grammatical one", "Verdict"], rows, tall=True)
             downloads.save("sentences", table.assign(suite=pruned.suite))
         elif not live.error(score):
@@ -115,7 +119,7 @@ def curves(live: Live, score: Score) -> None:
         return
     every = results.curves(score.study)
     charts = [
-        ("curve", own, "This paradigm"),
+        ("curve", own, title(score.paradigm)),
         ("mean-curve", every, f"Mean of {every['paradigm'].nunique()} paradigms"),
     ]
     for column, (name, rows, heading) in zip(st.columns(2), charts, strict=True):

@@ -76,7 +76,7 @@ def _outcome(row: "pd.Series[float]", n: int) -> list[Tile]:
     interval = f"95% interval {_points(row['low'])} to {_points(row['high'])}"
     return [
         ("Accuracy", f"{row['baseline']:.0%} → {row['pruned']:.0%}", f"{after} of {pairs} right, from {before}"),
-        ("Change", f"{_points(row['delta'])} points", interval if n else "click a head"),
+        ("Change", text.points(row["delta"]), interval if n else "click a head"),
         ("Mean margin", f"{row['margin_before']:.2f} → {row['margin_after']:.2f}", "how sure; 0 is a toss-up"),
     ]
 
@@ -84,7 +84,7 @@ def _outcome(row: "pd.Series[float]", n: int) -> list[Tile]:
 def _band(n: int, deltas: list[float], source: str) -> Tile:
     low, high = _points(min(deltas)), _points(max(deltas))
     spread = ("in each of" if low == high else f"{low} to {high} in") + f" {len(deltas)} draws, {source}"
-    return f"{n} random head{'s' * (n != 1)}", f"{_points(sum(deltas) / len(deltas))} points", spread
+    return f"{n} random head{'s' * (n != 1)}", text.points(sum(deltas) / len(deltas)), spread
 
 
 def _live_band(live: Live, randoms: list[Score]) -> Tile:

@@ -10,6 +10,7 @@ from headscope.core.data.catalogue import title
 from headscope.core.data.nli import TASKS
 from headscope.core.data.suites import OwnSuite, Suite
 from headscope.core.erasure.erasers import DEFAULT_ERASERS, ERASERS
+from headscope.core.errors import HeadscopeError
 from headscope.core.pipelines import erase_plan, questions, results
 from headscope.core.pipelines.lab import has_adapter
 from headscope.core.pipelines.live import Question
@@ -98,9 +99,23 @@ def _start(
     live.show(forecast, draw, "Timing this machine…")
     with st.container(horizontal=True, vertical_alignment="bottom"):
         name = st.text_input("Name of the study", library.free_name(suggestion), width=360).strip()
-        clicked = st.button("Start", type="primary")
+        mistake = _name_mistake(name)
+        blocked = bool(mistake or live.error())
+        clicked = st.button("Start", type="primary", disabled=blocked) and not blocked
+    if mistake:
+        text.notice(mistake)
     if clicked:
         own = suite if isinstance(suite, OwnSuite) else None
         named = {"suite": suite.name} if suite and not own else {}
         jobs.start(library.vacant(name).name, verb, options | named | {"name": name}, own)
     live.finish()
+    if live.error() and not blocked:  # The error came after the button was drawn.
+        st.rerun()
+
+
+def _name_mistake(name: str) -> str:
+    try:
+        library.vacant(name)
+    except HeadscopeError as error:
+        return error.on_page
+    return ""

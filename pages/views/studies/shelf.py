@@ -1,5 +1,6 @@
 """The Studies page's list, and what can be done to one study."""
 
+from collections.abc import Callable
 from functools import partial
 from pathlib import PurePath
 
@@ -7,9 +8,9 @@ import streamlit as st
 
 from headscope import core
 from headscope.core.api.library import study_rows
+from headscope.core.errors import HeadscopeError
 from headscope.core.pipelines.jobs import all_jobs
 from headscope.core.reports import methods
-from headscope.core.serving import classroom
 from headscope.core.store import archive, library
 from headscope.core.store.study import Study, all_studies
 from headscope.pages.widgets import access, frame, jobs, text, url
@@ -24,11 +25,11 @@ def listing() -> None:
     with left:
         text.table(
             ["Study", "Kind", "Model", "Status", "Whose"],
-            [(name, *row, _whose(studies[name], owner)) for name, row in rows.items()],
+            [(name, *row, _whose(studies[name])) for name, row in rows.items()],
         )
         # A job that has just been started has no study yet, and the page must keep to it until it has.
         coming = [job.name for job in all_jobs()]
-        chosen = url.select("study", "Study", {name: name for name in [*studies, *coming * owner]}, "bert")
+        chosen = url.select("study", "Study", {name: name for name in [*studies, *(coming if owner else [])]}, "bert")
         if chosen not in studies:
             return
         study, busy = studies[chosen], chosen in coming
@@ -46,22 +47,34 @@ def listing() -> None:
             text.caption(methods.paragraph(study))
 
 
-def _whose(study: Study, owner: bool) -> str:
-    return "bundled" if study.bundled else "shared" if library.is_shared(study) else "yours" * owner
+def _whose(study: Study) -> str:
+    if study.bundled:
+        return "bundled"
+    return "shared" if library.is_shared(study) else "yours"
 
 
-def _report(study: Study) -> str:
+# Streamlit makes these two files when the button is pressed, and by then the study may have been hidden or renamed.
+def _report(study: Study, is_owner: Callable[[], bool]) -> str:
     from headscope.core.reports.page import page
 
+    if not (study.exists and (library.is_shared(study) or is_owner())):
+        raise HeadscopeError("This study is no longer available.")
     return page(study)
 
 
+def _archive(study: Study, is_owner: Callable[[], bool]) -> bytes:
+    if not (study.exists and is_owner()):
+        raise HeadscopeError("This study is no longer available.")
+    return archive.pack(study)
+
+
 def _files(study: Study) -> None:
+    is_owner = access.owner_check()
     with st.container(horizontal=True):
-        st.download_button("Report (HTML)", partial(_report, study), f"{study.name}.html", on_click="ignore")
-        if access.is_owner():
+        st.download_button("Report (HTML)", partial(_report, study, is_owner), f"{study.name}.html", on_click="ignore")
+        if is_owner():
             st.download_button(
-                "Export as one file", partial(archive.pack, study), f"{study.name}.zip", on_click="ignore"
+                "Export as one file", partial(_archive, study, is_owner), f"{study.name}.zip", on_click="ignore"
             )
 
 
@@ -70,10 +83,11 @@ def _changes(study: Study, resumable: bool) -> None:
     with st.container(horizontal=True):
         if resumable and st.button("Resume"):
             jobs.start(study.name, "resume", {"study": study.name})
-        shared = library.is_shared(study)
-        if st.button("Hide from visitors" if shared else "Share with visitors", key=f"share-{study.name}"):
-            core.share(study, not shared)
-            st.rerun()
+        # Two buttons that keep their places, so that a second click cannot undo the first.
+        for label, wanted in (("Share with visitors", True), ("Hide from visitors", False)):
+            if st.button(label, key=f"{label}-{study.name}", disabled=library.is_shared(study) == wanted):
+                core.share(study, wanted)
+                st.rerun()
         with st.popover("Rename", key=f"renaming-{study.name}"), st.form(f"rename-{study.name}", border=False):
             name = st.text_input("New name", study.name)
             renamed = st.form_submit_button("Rename it")
@@ -100,9 +114,8 @@ def importing() -> None:
 
 def sign_in() -> None:
     with st.expander("I am the owner"), st.form("token form", border=False):
-        given = st.text_input("The token that was printed where Headscope was started", type="password")
+        text.caption("To make or change studies, open the link that was printed where Headscope was started.")
+        given = st.text_input("Or enter the token from that link", type="password")
         if st.form_submit_button("Sign in"):
-            if classroom.is_token(given):
-                st.session_state["token"] = given
-                st.rerun()
+            access.sign_in(given)
             text.notice("That is not the token.")

@@ -1,0 +1,70 @@
+// The browser's address is the one owner of the mask. Controls write to it, and the grid and the server both read it.
+
+class Address {
+  // `names` are the parameters that make up the mask. `changed` is called whenever they may have changed.
+  constructor(names, changed) {
+    // `unseen` is the last change, until the server has drawn a page for it.
+    Object.assign(this, { names, changed, unseen: null });
+  }
+
+  read() {
+    const query = new URLSearchParams(location.search);
+    return Object.fromEntries(this.names.map((name) => [name, query.getAll(name).at(-1) ?? ""]));
+  }
+
+  get state() {
+    return this.unseen ?? this.read();
+  }
+
+  same(one, other) {
+    return this.names.every((name) => one[name] === other[name]);
+  }
+
+  set(parameters) {
+    const state = { ...this.state, ...parameters };
+    if (this.same(state, this.state)) return;
+    this.unseen = state;
+    this.write("pushState");
+    this.changed();
+  }
+
+  write(method) {
+    const address = new URL(location);
+    for (const [name, value] of Object.entries(this.state)) {
+      if (value) address.searchParams.set(name, value);
+      else address.searchParams.delete(name);
+    }
+    history[method]({}, "", address);
+    // Streamlit runs the page for the address whenever it hears this event.
+    dispatchEvent(new PopStateEvent("popstate"));
+  }
+
+  // The server has drawn a page for `seen`.
+  drawn(seen) {
+    // When another control changes, the server writes the whole address, with the mask that it knew at that moment.
+    const overwritten = this.unseen && !this.same(this.unseen, this.read());
+    if (overwritten || (!this.unseen && !this.same(seen, this.read()))) this.write("replaceState");
+    else if (this.same(seen, this.state)) this.unseen = null;
+  }
+
+  // Follows Back, Forward and the connection, until the function that it returns is called.
+  watch(connected) {
+    const moved = ({ isTrusted }) => {
+      if (!isTrusted) return;
+      this.unseen = null;
+      this.changed();
+    };
+    const app = document.querySelector("[data-test-connection-state]");
+    const observer = new MutationObserver(() => {
+      const online = app.dataset.testConnectionState === "CONNECTED";
+      connected(online);
+      if (online) this.write("replaceState"); // The server may have missed a change, or be a new one.
+    });
+    observer.observe(app, { attributeFilter: ["data-test-connection-state"] });
+    addEventListener("popstate", moved);
+    return () => {
+      observer.disconnect();
+      removeEventListener("popstate", moved);
+    };
+  }
+}
