@@ -6,61 +6,30 @@ from dataclasses import dataclass
 from functools import lru_cache
 from itertools import combinations, pairwise
 
-from ..errors import HeadscopeError, unknown
-from .handout import LEAST_LIKENESS, alike, likeness, starred, unmarked
-from .tables import Rows
+from ..errors import Cure, HeadscopeError, unknown
+from .hints import NO_COLUMN as NO_COLUMN
+from .hints import AmbiguousError as AmbiguousError
+from .hints import Ask, Choice
+from .hints import Hints as Hints
+from .labels import by_word, by_yes_or_no
+from .marks import starred, unmarked
+from .pairing import LEAST_LIKENESS, alike, likeness
+from .sentences import has_several_words
+from .tables import Rows, Table, first_wide_row
 
-ORDERS = ("good-first", "bad-first")
-NO_COLUMN = "none"
 HEADER_REACH = 50
 """Rows to look through for the header."""
 _SIDES = (
     r"good|gram+(atical)?|acceptable|correct|wellformed|right",
     r"bad|ungram+(atical)?|unacceptable|incorrect|illformed|wrong",
 )
-_PATTERNS = [re.compile(rf"(sent(ences?)?)?({side})(sent(ences?)?|examples?)?") for side in _SIDES]
+CONTINUATION = r"continuation|completion|ending|form|word|target"
+_PATTERNS = [
+    re.compile(rf"(sent(ences?)?|{CONTINUATION})?({side})(sent(ences?)?|examples?|{CONTINUATION})?") for side in _SIDES
+]
 _PUBLISHED = [("sourcesentence", "targetsentence"), ("sen", "wrongsen")]
 """RuBLiMP's names and MultiBLiMP's, which say nothing by themselves."""
 ITEM_COLUMNS = ("item", "item_id", "item_number", "item_no", "pair", "pair_id", "set")
-_PARADIGM = ("paradigm", "uid", "pid", "construction")
-_PHENOMENON = ("phenomenon", "linguisticsterm", "phenomena", "linguisticphenomenon")
-
-
-@dataclass(frozen=True)
-class Hints:
-    """What the user has said about their files. A column is named by its header, or by number if there is none."""
-
-    good: str | None = None
-    bad: str | None = None
-    header: bool = False
-    """Whether there is one, though the columns are given by number."""
-    order: str | None = None
-    paradigm_column: str | None = None
-    phenomenon_column: str | None = None
-
-    def __post_init__(self) -> None:
-        if self.order not in (None, *ORDERS):
-            raise unknown("order", str(self.order), ORDERS)
-        if (self.good is None) != (self.bad is None) or (self.good is not None and self.good == self.bad):
-            raise HeadscopeError("Name two different columns, one with --good and one with --bad.")
-
-
-class AmbiguousError(HeadscopeError):
-    """The file can be read in more than one way."""
-
-    def __init__(self, question: str, cure: str, sample: Sequence[Sequence[str]], columns: Sequence[str] = ()) -> None:
-        super().__init__(f"{question} {cure}")
-        self.question, self.sample, self.columns = question, sample, columns
-        self.topic = tuple(columns)
-        """One answer serves every file that begins with the same row."""
-
-
-def ask_order(file: str, sample: Sequence[Sequence[str]]) -> AmbiguousError:
-    return AmbiguousError(
-        f"Nothing in {file} says which sentence of each pair is the grammatical one.",
-        "Star the ungrammatical ones, or add `--order good-first` or `--order bad-first`.",
-        sample,
-    )
 
 
 @dataclass(frozen=True)
@@ -79,7 +48,50 @@ def _key(name: str) -> str:
 
 def find(names: Sequence[str], wanted: str) -> int | None:
     keys = [_key(name) for name in names]
-    return names.index(wanted) if wanted in names else keys.index(_key(wanted)) if _key(wanted) in keys else None
+    if wanted in names:
+        return names.index(wanted)
+    return keys.index(_key(wanted)) if _key(wanted) and _key(wanted) in keys else None
+
+
+def chosen(names: Sequence[str], given: str | None, usual: Sequence[str], file: str) -> int | None:
+    """The column that the user named, or else the first that has one of the usual names."""
+    if given is not None:
+        return None if given == NO_COLUMN else column_named(names, given, file)
+    return next((found for name in usual if (found := find(names, name)) is not None), None)
+
+
+def sentence_columns(table: Table) -> list[int]:
+    """Those whose cells mostly have several words, and mostly differ from one another."""
+    sample = table.cells[:: max(len(table.cells) // 200, 1)]
+    worded = (
+        {cells[place] for cells in sample if has_several_words(cells[place])} for place in range(len(table.names))
+    )
+    return [place for place, cells in enumerate(worded) if 2 * len(cells) > len(sample)]
+
+
+def has_label_column(rows: Rows) -> bool:
+    """Whether most rows begin with a label such as `True` or `0`, or most end with one, and both labels occur."""
+    for end in (0, -1):
+        cells = [row[end] for _, row in rows if len(row) > 1]
+        labels = [by_yes_or_no(cell) if by_word(cell) is None else by_word(cell) for cell in cells]
+        # "Yes, it is." and "No, it is not." begin with no label.
+        is_speech = end == 0 and {cell.casefold() for cell in cells} >= {"yes", "no"}
+        if labels.count(True) and labels.count(False) and len(labels) - labels.count(None) >= 0.8 * len(rows):
+            return not is_speech
+    return False
+
+
+def ask_column(table: Table, field: str, what: str, places: Sequence[int]) -> AmbiguousError:
+    """`field` is that of `Hints`, and so names the flag."""
+    names = {str(place + 1): table.names[place][:40] for place in places[:30]}
+    listed = ", ".join(f"{number} ({name})" if table.headed else number for number, name in names.items())
+    return AmbiguousError(
+        f"{table.name} has one sentence to a row, but it is not clear which column holds {what}.",
+        f"Give its name or number with `--{field.replace('_', '-')}`. It may be {listed}.",
+        table.sample,
+        [Ask(field, f"The column of {what}", tuple(map(Choice, names, names.values())))],
+        table.names,
+    )
 
 
 def _candidates(names: Sequence[str], hints: Hints) -> list[list[int]]:
@@ -89,8 +101,11 @@ def _candidates(names: Sequence[str], hints: Hints) -> list[list[int]]:
         if len(places) == 2 and None not in places:
             return [[place] for place in places if place is not None]
     found = [[place for place, key in enumerate(keys) if pattern.fullmatch(key)] for pattern in _PATTERNS]
-    # `good_sentence` is surer than a column called `correct`.
-    return [[place for place in side if "sent" in keys[place]] or side for side in found]
+    # `good_sentence` is surer than a column called `correct`, and both are surer than `good_word`.
+    whole = [
+        [place for place in side if not re.search(CONTINUATION, keys[place].replace("formed", ""))] for side in found
+    ]
+    return [[place for place in side if "sent" in keys[place]] or side for side in (whole if all(whole) else found)]
 
 
 def _is_header(cells: Sequence[str], hints: Hints) -> bool:
@@ -111,8 +126,10 @@ def sections(rows: Rows, hints: Hints) -> list[Rows]:
     """A sheet may hold several tables, each under its own header."""
     heads: list[int] = []
     for at, (_, cells) in enumerate(rows):
-        if _may_be_header(cells, hints) and _is_header(cells, hints):
-            heads += [at] * (not heads or not _continues(rows[heads[-1]][1], cells, hints))
+        if not _may_be_header(cells, hints) or not _is_header(cells, hints):
+            continue
+        if not heads or not _continues(rows[heads[-1]][1], cells, hints):
+            heads.append(at)
     return [rows[start:stop] for start, stop in pairwise([0, *heads[1:], len(rows)])]
 
 
@@ -126,10 +143,8 @@ def _cell(cells: Sequence[str], place: int) -> str:
     return cells[place] if place < len(cells) else ""
 
 
-def listed(rows: Rows, hints: Hints) -> int | None:
+def listed(rows: Rows) -> int | None:
     """The column of a table with one sentence to a row, whose starred ones have their partners above or below."""
-    if hints.good or header_row(rows, hints) is not None:
-        return None
     sample = [cells for _, cells in rows[:HEADER_REACH]]
     stars = [(at, place) for at, cells in enumerate(sample) for place, cell in enumerate(cells) if starred(cell)]
     if len({place for _, place in stars}) != 1 or not all(unmarked(sample[at][place]) for at, place in stars):
@@ -148,7 +163,7 @@ def listed(rows: Rows, hints: Hints) -> int | None:
 
 def _may_be_header(cells: Sequence[str], hints: Hints) -> bool:
     """A quick test, as it meets every row."""
-    return any(len(cell) < 30 and _is_name(cell, hints.bad) for cell in cells)
+    return any(len(cell) < 40 and _is_name(cell, hints.bad) for cell in cells)
 
 
 @lru_cache(maxsize=4096)
@@ -167,9 +182,12 @@ def _by_header(rows: Rows, at: int, hints: Hints, file: str) -> Columns:
     own = _candidates(names, hints)
     good, bad = own
     if hints.good and hints.bad:
-        good, bad = ([_named(names, wanted, file)] for wanted in (hints.good, hints.bad))
+        good, bad = ([column_named(names, wanted, file)] for wanted in (hints.good, hints.bad))
         if [bad, good] == own and not hints.header:
-            raise HeadscopeError(f"The header of {file} says the opposite of --good and --bad. Add --header to insist.")
+            raise HeadscopeError(
+                f"The header of {file} says the opposite of the columns that were chosen.",
+                Cure("Swap --good and --bad, or add --header to insist.", "Swap the two columns."),
+            )
     # Columns called `correct` and `wrong` may hold counts.
     worded = any(char.isalpha() for _, cells in rows[at + 1 : at + 50] for char in _cell(cells, good[0]))
     if len(good) == len(bad) == 1 and (worded or hints.good or at + 1 == len(rows)):
@@ -180,13 +198,15 @@ def _by_header(rows: Rows, at: int, hints: Hints, file: str) -> Columns:
 def _unrecognised(rows: Rows, hints: Hints, file: str) -> Columns:
     width = max(len(cells) for _, cells in rows)
     names = [f"column {place + 1}" for place in range(width)]
-    start = next((at for at, (_, cells) in enumerate(rows) if sum(map(bool, cells)) > 1), 0)
+    start = first_wide_row(rows)
     # JSON's keys are row 0.
     if headed := hints.header or rows[0][0] == 0:
         start, names = start + 1, [*rows[start][1], *names[len(rows[start][1]) :]]
     if hints.good and hints.bad:
         known = names if headed or (hints.good + hints.bad).isdecimal() else rows[start][1]
-        return Columns(start, names, _named(known, hints.good, file), _named(known, hints.bad, file), headed)
+        return Columns(
+            start, names, column_named(known, hints.good, file), column_named(known, hints.bad, file), headed
+        )
     filled = [place for place in range(width) if any(_cell(cells, place) for _, cells in rows[start:])]
     if len(filled) != 2:
         raise _ask_columns(rows[start - headed :], file)
@@ -202,7 +222,7 @@ def _unrecognised(rows: Rows, hints: Hints, file: str) -> Columns:
     return Columns(start, names, good, bad, headed)
 
 
-def _named(names: Sequence[str], wanted: str, file: str) -> int:
+def column_named(names: Sequence[str], wanted: str, file: str) -> int:
     if (place := find(names, wanted)) is not None:
         return place
     if wanted.isdecimal() and 1 <= int(wanted[:9]) <= len(names):
@@ -211,23 +231,19 @@ def _named(names: Sequence[str], wanted: str, file: str) -> int:
 
 
 def _ask_columns(rows: Rows, file: str) -> AmbiguousError:
-    first = [cell for cell in rows[0][1] if cell]
+    first = rows[0][1]
+    places = tuple(Choice(str(place), f"Column {place}: {cell[:40]}") for place, cell in enumerate(first, start=1))
     return AmbiguousError(
         f"It is not clear which columns of {file} hold the grammatical and the ungrammatical sentences.",
-        f"Its first row is: {', '.join(cell[:40] for cell in first[:12])}. Name the columns with `--good NAME --bad "
-        "NAME`. If there is no header, number them (`--good 1 --bad 2`), or for two columns give `--order good-first` "
-        "or `--order bad-first`.",
+        f"Its first row is: {', '.join(cell[:40] for cell in first[:12] if cell)}. Name the columns with `--good NAME "
+        "--bad NAME`. If there is no header, number them (`--good 1 --bad 2`), or for two columns give `--order "
+        "good-first` or `--order bad-first`. If each row has one sentence, give `--sentence-column` and "
+        "`--label-column`.",
         [cells for _, cells in rows[:4]],
-        rows[0][1],
+        [
+            Ask("good", "Grammatical sentences", places),
+            Ask("bad", "Ungrammatical sentences", places),
+            Ask("header", "The first row is", (Choice(True, "a header"), Choice(False, "a pair"))),
+        ],
+        first,
     )
-
-
-def labels(columns: Columns, hints: Hints, file: str) -> tuple[int | None, int | None]:
-    """The columns that name each row's paradigm and phenomenon, if there are any."""
-
-    def place(given: str | None, usual: Sequence[str]) -> int | None:
-        if given is not None:
-            return None if given == NO_COLUMN else _named(columns.names, given, file)
-        return next((found for name in usual if (found := find(columns.names, name)) is not None), None)
-
-    return place(hints.paradigm_column, _PARADIGM), place(hints.phenomenon_column, _PHENOMENON)

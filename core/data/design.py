@@ -9,6 +9,8 @@ from ..errors import Cure, HeadscopeError
 from .predictions import TOLERANCE, Comparison, Place, Prediction, parse, written
 from .task import LONGEST_SENTENCE, Item, Span, Term
 
+DESIGN_COLUMN = "headscope_design"
+"""Of a suite's table: each `DesignItem` as JSON. It is empty for a plain pair, and a suite of plain pairs lacks it."""
 WHOLE = "*"
 """In a formula, all of a sentence."""
 SENTENCE = "sentence"
@@ -200,7 +202,7 @@ def sides(item: Item) -> tuple[str, str]:
 
     For a minimal pair these are its sentences. Otherwise each lists its sentences, with the regions in brackets.
     """
-    if item.is_pair:
+    if item.is_pair and (item.good != item.bad or item.terms[0].region == item.terms[1].region):
         return item.good, item.bad
 
     def side(terms: Sequence[Term]) -> str:

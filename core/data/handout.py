@@ -1,114 +1,201 @@
-"""Pairs written one sentence to a line, as on a handout."""
+"""Pairs written one sentence to a line, as on a handout, with a record of what each line was taken for."""
 
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
-from difflib import SequenceMatcher
-from itertools import groupby
-from os.path import commonprefix
+from dataclasses import dataclass, field, replace
+from typing import Literal
 
-_END = r"(?=\s|[*∗＊?]|$)"
-_NUMBER = rf"\((\d+)[a-z]?['′]*\)\.?|(\d+)[a-z]?[.)]{_END}|[-•–](?=\s)"
-_LABEL = re.compile(rf"\s*(?:(?:{_NUMBER})\s*)?(?:(?:\([a-z]\)|[a-z]['′]*[.)]{_END})\s*)?")
-_MARKS = "*∗＊?#%✓✔√"
-_HEADING = re.compile(r"#+\s+(.+)|([^*∗＊].*):")
-_TRANSLATION = re.compile(r"['‘`\"“].*['’\"”]\.?")
-REACH = 4
-"""Lines between two partners: room for a gloss and a translation."""
-LEAST_LIKENESS = 0.45
+import pandas as pd
 
+from ..errors import HeadscopeError
+from . import catalogue, pairing
+from .found import OWN_COLUMNS
+from .hints import Hints, ask_order
+from .marks import commented, doubtful, marks, numbered, starred, unmarked
+from .pairing import Line, Pair, alike, likeness
+from .tables import Sheet
 
-def marks(sentence: str) -> str:
-    """The judgement that a sentence begins with, such as `*` or `??`."""
-    return sentence[: len(sentence) - len(sentence.lstrip(_MARKS))]
-
-
-def starred(sentence: str) -> bool:
-    return sentence[:1] in _MARKS and not set(marks(sentence)).isdisjoint("*∗＊")
-
-
-def doubtful(sentence: str) -> bool:
-    return not starred(sentence) and not set(marks(sentence)).isdisjoint("?#%")
-
-
-def unmarked(sentence: str) -> str:
-    return sentence.removeprefix(marks(sentence)).lstrip()
+Role = Literal["heading", "grammatical", "ungrammatical", "prose", "no partner", "number", "continuation"]
+LONGEST_HEADING = 10
+"""Words."""
+SHORTEST_WRAPPED = 50
+"""Characters. A shorter line did not reach the margin, so the next one does not continue it."""
+_HEADING = re.compile(r"#+\s+(.+)|([^*∗＊].*)[:：]")
+_PROSE = re.compile(
+    r"^(now|next|then|but|here|compare|consider|note|notice|observe|see|look|take|recall|let|for (example|instance))\b"
+    r"(?!-)|^(we|you|i|this is|these are)\b|\b(the following|as follows|below|shows?|illustrates?|consider|we)\b",
+    re.IGNORECASE,
+)
+_SIDE = re.compile(r"(?:good|grammatical|acceptable|(bad|ungrammatical|unacceptable))(?: sentences| examples)?", re.I)
+_FINAL = tuple(".?!。？！")
+_GLOSS = re.compile(r"[-.=]\d?[A-Z]{2}|^['‘`\"“]")
 
 
-def unnumbered(line: str) -> str:
-    return _LABEL.sub("", line, count=1).strip()
+@dataclass(frozen=True, slots=True)
+class LineReading:
+    """What one line was taken for."""
 
-
-@dataclass(frozen=True)
-class Line:
+    file: str
     number: int
-    label: str
     text: str
+    """As it was typed."""
+    role: Role
+    sentence: str = ""
+    """What is read of an example: no number, judgement or comment."""
+    partners: tuple[int, ...] = ()
+    """The numbers of their lines."""
+
+
+@dataclass
+class _Block:
     heading: str
-    """The latest line that began with `#` or ended with a colon."""
-    example: int
-    """Changes after a blank line, and with each new example number."""
-
-    @property
-    def starred(self) -> bool:
-        return starred(self.text)
+    lines: list[Line] = field(default_factory=list)
 
 
-def blocks(lines: Sequence[tuple[int, str]]) -> list[list[Line]]:
-    """The sentences under each heading, without their example numbers."""
-    found: list[list[Line]] = [[]]
-    heading, example, last_line, last_digits = "", 0, 0, ""
-    for number, line in lines:
-        text = unnumbered(line)
-        label = line.strip().removesuffix(text)
+def read(sheet: Sheet, hints: Hints, notes: list[str], record: list[LineReading]) -> pd.DataFrame:
+    typed = {number: "\t".join(filter(None, cells)) for number, cells in sheet.rows}
+    blocks, roles = _blocks(typed)
+    lines = [line for block in blocks for line in block.lines]
+    only_doubts = all(doubtful(line.text) for line in lines if line.bad)
+    # With no star anywhere, `#` and `?` may just be how some sentences begin.
+    if only_doubts and (hints.order or len({line.bad for line in lines}) < 2) and lines:
+        found = list(_alternating(sheet, blocks, hints))
+    else:
+        found = [(block.heading, pair) for block in blocks for pair in _judged(block.lines, roles)]
+        notes += [
+            f"{sheet.name}, lines {good.number} and {bad.number} have little in common. Check that they are a pair."
+            for _, (good, bad) in found
+            if not alike(good.text, bad.text)
+        ]
+    found = [(heading, _with_beginnings(*pair)) for heading, pair in found]
+    readings = _readings(sheet.name, typed, roles, [pair for _, pair in found])
+    record += readings
+    reasons = {"prose": "it reads as prose or a gloss", "no partner": "it has no clear partner"}
+    notes += [
+        f"{sheet.name}, line {each.number} is left out: {reasons[each.role]} (“{each.text[:60]}”)."
+        for each in readings
+        if each.role in reasons
+    ]
+    rows = [
+        (heading or sheet.title, None, good.text, bad.text, f"{sheet.name}, line {good.number}")
+        for heading, (good, bad) in found
+    ]
+    return pd.DataFrame(rows, columns=OWN_COLUMNS, dtype=str)
+
+
+def _blocks(typed: dict[int, str]) -> tuple[list[_Block], dict[int, Role]]:
+    """The examples under each heading, and the roles of the lines that are no examples."""
+    # A judgement comes after the number, so the judged lines show whether numbers are written with no punctuation.
+    bare = any(marks(numbered(line, bare=True)[1]) and not marks(numbered(line)[1]) for line in typed.values())
+    parts = [(number, *numbered(line, bare)) for number, line in typed.items()]
+    blocks, under_bad = [_Block("")], False
+    roles: dict[int, Role] = {}
+    example, last_line, last_digits = 0, 0, ""
+    for at, (number, label, text) in enumerate(parts):
         digits = "".join(filter(str.isdigit, label)) or last_digits
         example += number > last_line + 1 or digits != last_digits
-        last_line, last_digits = number, digits
-        if match := _HEADING.fullmatch(text):
-            heading = (match[1] or match[2]).strip()
-            found.append([])
-        elif text:
-            found[-1].append(Line(number, label, text, heading, example))
-    return found
+        last_line, last_digits, lines = number, digits, blocks[-1].lines
+        match = None if label else _HEADING.fullmatch(text)
+        if not text:
+            roles[number] = "number"
+        elif match and not _is_example(text, [other for _, _, other in parts[max(at - 1, 0) : at + 2]]):
+            name = (match[1] or match[2]).strip().removesuffix(":")
+            roles[number] = "prose" if _is_prose(name) else "heading"
+            if side := _SIDE.fullmatch(name):
+                under_bad = bool(side[1])
+            elif roles[number] == "heading":
+                blocks.append(_Block(name))
+                under_bad = False
+        elif not label and lines and lines[-1].number == number - 1 and _continues(lines[-1], text):
+            lines[-1] = replace(lines[-1], text=f"{lines[-1].text} {commented(text)[0]}")
+            roles[number] = "continuation"
+        else:
+            sentence, comment = commented(text)
+            beside = numbered(comment)[1] if comment else ""
+            is_partner = starred(beside) != starred(sentence) and alike(unmarked(sentence), beside)
+            lines += [
+                Line(number, each, under_bad or starred(each) or doubtful(each), example, label)
+                for each in ([sentence, commented(beside)[0]] if is_partner else [sentence])
+            ]
+    return blocks, roles
 
 
-def starred_pairs(block: list[Line]) -> Iterator[tuple[Line, Line]]:
-    """Each starred line with its good partner, which comes first here."""
-    examples = [list(lines) for _, lines in groupby(block, lambda line: line.example)]
-    mixed = [any(not line.starred for line in lines) for lines in examples if any(line.starred for line in lines)]
-    # Where every line has its own number, or the text is double-spaced, those say nothing about pairs.
-    for lines in examples if 2 * sum(mixed) >= len(mixed) else [block]:
-        for good, bad in _pairs([line for line in lines if not doubtful(line.text)]):
-            # A number that also follows the star, as in a date, is part of the sentence.
-            inside = good.label and unmarked(bad.text).startswith(good.label)
-            yield replace(good, text=good.label + good.text) if inside else good, bad
+def _is_example(text: str, neighbours: Sequence[str]) -> bool:
+    """Whether a line with no number, which begins with `#` or ends with a colon, is one of a pair all the same."""
+    if text.startswith("#"):
+        least = pairing.LEAST_LIKENESS if commented(text)[0].endswith(_FINAL) else 0.75
+        others = [other for other in neighbours if other and unmarked(other) == other]
+        return not text.startswith("##") and any(likeness(other, text) >= least for other in others)
+    if doubtful(text):
+        return True
+    return any(unmarked(other) != other and other[-1] == text[-1] and alike(text, other) for other in neighbours)
 
 
-def likeness(one: str, other: str) -> float:
-    return SequenceMatcher(None, one[:300], unmarked(other)[:300], autojunk=False).ratio()
+def _is_prose(name: str) -> bool:
+    words = len(name.split())
+    return words > LONGEST_HEADING or (words > 3 and name.endswith(".")) or bool(_PROSE.search(name))
 
 
-def alike(one: str, other: str) -> bool:
-    """Most minimal pairs show it by their ends, which is far quicker."""
-    other = unmarked(other)
-    ends = len(commonprefix([one, other])) + len(commonprefix([one[::-1], other[::-1]]))  # noqa: RUF071
-    return 2 * ends >= max(len(one), len(other)) or likeness(one, other) >= LEAST_LIKENESS
+def _continues(line: Line, text: str) -> bool:
+    """Whether a line is the rest of a long numbered example."""
+    cut = bool(line.label) and len(line.text) >= SHORTEST_WRAPPED and line.text[-1].isalnum()
+    return cut and text[0].isalnum() and commented(text)[0].endswith(_FINAL) and not _GLOSS.search(text)
 
 
-def _pairs(lines: list[Line]) -> list[tuple[Line, Line]]:
-    twos = [sorted(two, key=lambda line: line.starred) for two in zip(lines[::2], lines[1::2], strict=False)]
-    in_turn = [(good, bad) for good, bad in twos if bad.starred and not good.starred]
-    if 2 * len(in_turn) == len(lines):
-        # Lines that keep one order throughout need only begin right. Two on their own need only not be a translation.
-        steady = len({line.starred for line in lines[::2]}) == 1
-        alone = len(lines) == 2 and not _TRANSLATION.fullmatch(in_turn[0][0].text)
-        if alone or all(alike(good.text, bad.text) for good, bad in in_turn[: 1 if steady else None]):
-            return in_turn
-    # A title, a gloss or a third sentence is in the way, and the partner is the nearby line that differs least.
-    found = []
-    for place, bad in enumerate(lines):
-        near = [at for at in range(max(place - REACH, 0), min(place + REACH + 1, len(lines))) if not lines[at].starred]
-        scores = {at: likeness(lines[at].text, bad.text) - 0.02 * abs(at - place + 0.25) for at in near if bad.starred}
-        if scores and scores[best := max(scores, key=scores.__getitem__)] >= LEAST_LIKENESS:
-            found.append((lines[best], bad))
-    return found
+def _judged(lines: list[Line], roles: dict[int, Role]) -> list[Pair]:
+    bad = [line for line in lines if line.bad]
+    if bad and all(line.label for line in bad) and any(line.label and not line.bad for line in lines):
+        # The examples have numbers, so a line with none is said about them, unless it is a pair's other half.
+        near = {line.number + step: line for line in bad for step in (-1, 1)}
+        for line in lines:
+            if not line.label and not (line.number in near and likeness(line.text, near[line.number].text) > 0.75):
+                roles[line.number] = "prose"
+        lines = [line for line in lines if line.number not in roles]
+    pairs = list(pairing.paired(lines))
+    # Beside a starred sentence, a doubtful one is a middle grade and not the contrast that is meant.
+    with_star = {good for good, bad in pairs if starred(bad.text)}
+    return [(good, bad) for good, bad in pairs if not (doubtful(bad.text) and good in with_star)]
+
+
+def _alternating(sheet: Sheet, blocks: list[_Block], hints: Hints) -> Iterator[tuple[str, Pair]]:
+    order = hints.order or ("bad-first" if sheet.title in catalogue.ZORRO else None)
+    if order is None:
+        raise ask_order(sheet.name, [[line.text] for block in blocks for line in block.lines][:4])
+    for block in blocks:
+        if len(block.lines) % 2:
+            raise HeadscopeError(
+                f"Lines {block.lines[0].number} to {block.lines[-1].number} of {sheet.name} hold an odd number of "
+                "sentences, so they cannot be paired.",
+                "Add or remove one, or star the ungrammatical ones.",
+            )
+        for first, second in zip(block.lines[::2], block.lines[1::2], strict=True):
+            yield block.heading, (first, second) if order == "good-first" else (second, first)
+
+
+def _with_beginnings(good: Line, bad: Line) -> Pair:
+    """Give back what only looked like a label: it also follows the star, or it is an initial that both lines have."""
+    if not good.label:
+        return good, bad
+    if good.label == bad.label and re.fullmatch(r"([A-Z]\. )+", good.label) and unmarked(bad.text) == bad.text:
+        return replace(good, text=good.label + good.text), replace(bad, text=bad.label + bad.text)
+    for word in re.finditer(r"\S+", good.label):
+        beginning = good.label[word.start() :]
+        if unmarked(bad.text).startswith(beginning) and not good.text.startswith(beginning):
+            return replace(good, text=beginning + good.text), bad
+    return good, bad
+
+
+def _readings(file: str, typed: dict[int, str], roles: dict[int, Role], pairs: list[Pair]) -> list[LineReading]:
+    examples: dict[int, LineReading] = {}
+    for good, bad in pairs:
+        earlier = examples[good.number].partners if good.number in examples else ()
+        examples[bad.number] = LineReading(
+            file, bad.number, typed[bad.number], "ungrammatical", unmarked(bad.text), (good.number,)
+        )
+        examples[good.number] = LineReading(
+            file, good.number, typed[good.number], "grammatical", unmarked(good.text), (*earlier, bad.number)
+        )
+    return [
+        examples.get(number) or LineReading(file, number, text, roles.get(number, "no partner"))
+        for number, text in typed.items()
+    ]

@@ -14,16 +14,15 @@ from ..errors import Cure, UnavailableError, unknown
 from ..progress import note
 from ..seeds import digest
 from . import catalogue, download, multilingual
-from .columns import ITEM_COLUMNS, Hints, find
-from .design import DesignItem
+from .columns import ITEM_COLUMNS, find
+from .design import DESIGN_COLUMN, DesignItem
+from .hints import Hints
 from .task import Item, Paradigm, part
 
 if TYPE_CHECKING:
     import pandas as pd
 
 NOTES_SHOWN = 200
-DESIGN_COLUMN = "headscope_design"
-"""Of a user's table: each `DesignItem` as JSON. It is empty for a plain pair, and a suite of such pairs lacks it."""
 _ENGLISH = (
     r"\b(?:the|this|that|these|those|some|who|what|which|she|they|it|with|were|have|does|did|not|and|\w+sel(?:f|ves))\b"
 )
@@ -169,7 +168,7 @@ class Starter(Suite):
 
 
 class OwnSuite(Suite):
-    """The user's items, one to a row of a table with `reading.OWN_COLUMNS` and then their own columns.
+    """The user's items, one to a row of a table with `found.OWN_COLUMNS` and then their own columns.
 
     Where an item is more than a plain pair, `DESIGN_COLUMN` holds all of it, and `good` and `bad` only show it.
     """

@@ -13,7 +13,7 @@ from hypothesis import strategies as st
 from headscope import core
 from headscope.core import paths
 from headscope.core.data import reading, tables
-from headscope.core.data.columns import AmbiguousError, Hints
+from headscope.core.data.hints import AmbiguousError, Hints
 from headscope.core.data.reading import TEMPLATE, Reader
 from headscope.core.data.suites import OwnSuite
 
@@ -202,7 +202,7 @@ def test_paradigms_of_one_name_are_not_merged():
 
 
 def test_an_answer_about_one_file_does_not_turn_another_round():
-    reader = Reader(answers={("x", "y"): Hints("1", "2", header=True)})
+    reader = Reader(answers={("good", "x", "y"): Hints("1", "2", header=True)})
     table = reader.files({"a.csv": b"x,y\nfine,odd", "b.csv": b"bad,good\nodd,fine"})
     assert table["good"].tolist() == ["fine", "fine"]
     with pytest.raises(core.HeadscopeError, match="says the opposite"):
@@ -215,7 +215,7 @@ def test_an_answer_about_one_file_does_not_turn_another_round():
         ("A dog runs.,A dog run.\nOwls hoot.,*Owls hoots.", "row 1 is left out"),
         ("good,bad,notes\nYes, he runs.,Yes he run.,\na,b,", "row 2 is left out"),
         ("Owls hoot.\n*Why me?", "little in common"),
-        ('good,bad\n"Go,x\nStop",y', "line break"),
+        ('good,bad\n"Go,x\nStop",Go y.', "line break"),
     ],
 )
 def test_no_row_is_dropped_or_split_without_a_note(content, note):
