@@ -118,6 +118,8 @@ def _factors(long: LongTable, hints: Hints) -> list[int]:
         return list(dict.fromkeys(column_named(table.names, name, table.name) for name in hints.factors))
     possible = possible_factors(long, hints)
     named = {find(table.names, contrasts.factor_of(entry)) for entry in hints.contrast}
+    if possible and set(possible) == named:
+        return possible
     cells = {tuple(row[place] for place in possible) for row in table.cells}
     # A column such as `condition` may only repeat what the factors say, and then they are not all crossed.
     for places in (possible, [place for place in possible if place in named]):

@@ -11,7 +11,7 @@ from ..errors import HeadscopeError
 from . import catalogue, pairing
 from .found import OWN_COLUMNS
 from .hints import Hints, ask_order
-from .marks import commented, doubtful, marks, numbered, starred, unmarked
+from .marks import commented, doubtful, has_bare_label, numbered, starred, unmarked
 from .pairing import Line, Pair, alike, likeness
 from .tables import Sheet
 
@@ -85,8 +85,7 @@ def read(sheet: Sheet, hints: Hints, notes: list[str], record: list[LineReading]
 
 def _blocks(typed: dict[int, str]) -> tuple[list[_Block], dict[int, Role]]:
     """The examples under each heading, and the roles of the lines that are no examples."""
-    # A judgement comes after the number, so the judged lines show whether numbers are written with no punctuation.
-    bare = any(marks(numbered(line, bare=True)[1]) and not marks(numbered(line)[1]) for line in typed.values())
+    bare = any(map(has_bare_label, typed.values()))
     parts = [(number, *numbered(line, bare)) for number, line in typed.items()]
     blocks, under_bad = [_Block("")], False
     roles: dict[int, Role] = {}

@@ -33,18 +33,21 @@ def label_column(long: LongTable, hints: Hints) -> int | None:
     named: list[int] = []
     worded: list[int] = []
     plain: list[int] = []
+    said: dict[int, tuple[bool | None, ...]] = {}
     for place in other_columns(long):
         cells = table.column(place)
         meanings = _meanings(set(cells), table.names[place] if table.headed else "label", None)
         if 2 * sum(cell in meanings for cell in cells) <= len(cells):
             continue
+        said[place] = tuple(map(meanings.get, cells))
         if table.headed and yes_means(table.names[place]) is not None:
             named.append(place)
         elif len(set(meanings.values())) == 2:
             (worded if any(by_word(cell) is not None for cell in meanings) else plain).append(place)
-    # Item numbers may begin with 0 and 1 too.
+    # Item numbers may begin with 0 and 1 too, and a column of stars may also have other marks.
     found = named or worded or [place for place in plain if _is_two_valued(table, place)] or plain
-    if len(found) > 1:
+    # Columns that agree, as a 0 and a star do, leave no doubt.
+    if len({said[place] for place in found}) > 1:
         raise ask_column(table, "label_column", "the labels that say which sentences are grammatical", found)
     return found[0] if found else None
 

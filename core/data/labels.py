@@ -1,6 +1,7 @@
 """What the labels of published suites mean."""
 
 import re
+import unicodedata
 
 _YES_OR_NO = dict.fromkeys(["1", "true", "yes", "t", "y"], True) | dict.fromkeys(["0", "false", "no", "f", "n"], False)
 _GOOD = "good gram grammatical acceptable correct wellformed right ok okay felicitous"
@@ -11,7 +12,7 @@ _NAME = re.compile(r"(gold)?label|gold|class|judge?ment|grammaticality|acceptabi
 
 def spelt(label: str) -> str:
     """One spelling for `1` and `1.0`, or `True` and `TRUE`."""
-    return re.sub(r"^(\d+)[.,]0+$", r"\1", label.casefold())
+    return re.sub(r"^(\d+)(?:[.,]0+)?(?:e\+?0+)?$", r"\1", unicodedata.normalize("NFKC", label).casefold())
 
 
 def by_word(label: str) -> bool | None:

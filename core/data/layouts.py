@@ -11,7 +11,7 @@ from .handout import LineReading
 from .hints import Hints
 from .labels import yes_means
 from .long_table import LongTable
-from .marks import is_aside, starred, unnumbered
+from .marks import doubtful, is_aside, starred, unnumbered
 from .tables import Rows, Sheet
 from .text import lines_of
 
@@ -73,7 +73,7 @@ def _read_long(long: LongTable, hints: Hints, notes: list[str]) -> pd.DataFrame 
         return factorial.read(long, hints, notes)
     label = labelled.label_column(long, hints)
     factors = factorial.possible_factors(long, hints)
-    has_stars = any(starred(unnumbered(each)) for each in long.sentences if "*" in each)
+    has_stars = label is None and any(starred(each) or doubtful(each) for each in map(unnumbered, long.sentences))
     if long.has_regions and len(factors) > 1 and len(long.items) > 2 * len(set(long.items)) and not hints.label_column:
         return factorial.read(long, hints, notes)
     if label is not None:
@@ -88,7 +88,8 @@ def _read_long(long: LongTable, hints: Hints, notes: list[str]) -> pd.DataFrame 
         return labelled.read(long, (named or possible)[0], hints, notes)
     if factors or (long.has_brackets and table.headed and not long.items and len(table.names) > 2):
         return factorial.read(long, hints, notes)
-    if possible and len(table.cells) > 2 and not hints.order and not hints.label_column:
+    is_alone = hints.sentence_column or set(columns.sentence_columns(table)) <= long.used
+    if possible and is_alone and len(table.cells) > 2 and not hints.order and not hints.label_column:
         raise ask_column(table, "label_column", "the labels that say which sentences are grammatical", possible)
     return None
 

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
+from ..errors import HeadscopeError
 from . import regions
 from .columns import HEADER_REACH, ITEM_COLUMNS, ask_column, chosen, column_named, find, sentence_columns
 from .design import SENTENCE, Condition, Region
@@ -57,6 +58,8 @@ class LongTable:
         if starred(unnumbered(text)):
             text = unmarked(unnumbered(text))
         if self.prefix is not None:
+            if not cells[self.prefix]:
+                raise HeadscopeError("its prefix is empty")
             return regions.continued(name, cells[self.prefix], text)
         if self.region is not None and "[" not in text and "]" not in text:
             return regions.by_words(name, text, cells[self.region])

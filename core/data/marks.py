@@ -5,7 +5,9 @@ import re
 _STARS = "*∗＊"
 _DOUBTS = "?#%"
 _MARKS = f"{_STARS}{_DOUBTS}✓✔√"
-_END = rf"(?=\s|[{_MARKS}]|$)"
+_AFTER_LABEL = f"[{_MARKS.replace('%', '')}]"
+"""A per cent sign straight after a number belongs to it."""
+_END = rf"(?=\s|{_AFTER_LABEL}|$)"
 _DIGITS = r"\d+(?:[.:\-–]\d+)*[.\-]?[a-z]?['′’]*"
 _LETTER = r"(?:[ivx]{2,6}|[IVX]{2,6}|[A-Za-z])['′’]*"
 _NUMBERS = (
@@ -13,7 +15,7 @@ _NUMBERS = (
     rf"\[{_DIGITS}\]\.?",
     rf"{_DIGITS}[.)]{_END}",
     # With no bracket or final stop, a number needs more to tell it from the one in "1.5 million people left".
-    rf"\d+(?:\.\d+)+[a-z]?(?=\s*$|\s*[{_MARKS}]|\s+(?![a-z]{{2}})\S)",
+    rf"\d+(?:\.\d+)+[a-z]?(?=\s*$|\s*{_AFTER_LABEL}|\s+(?![a-z]{{2}}|%\s)\S)",
     rf"(?:[Ee]x\.?|Example) ?{_DIGITS}[.:)]?{_END}",
     r"\d+[a-z]?(?=\t)",
     r"[-•–](?=\s)",
@@ -58,6 +60,11 @@ def numbered(line: str, bare: bool = False) -> tuple[str, str]:
     ends = (found.end() for pattern in ([_LABEL, _BARE_LABEL] if bare else [_LABEL]) if (found := pattern.match(line)))
     end = max(ends)
     return line[:end].lstrip(), line[end:].strip()
+
+
+def has_bare_label(line: str) -> bool:
+    """Whether a judgement follows a number with no punctuation, which shows that it is no part of the sentence."""
+    return bool(re.match(_AFTER_LABEL, numbered(line, bare=True)[1])) and not marks(unnumbered(line))
 
 
 def unnumbered(line: str) -> str:

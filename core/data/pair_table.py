@@ -11,12 +11,12 @@ from .columns import ITEM_COLUMNS, chosen, sentence_columns
 from .design import CRITICAL, DesignItem
 from .found import Found, assembled
 from .grouping import grouped, unused_groupings
-from .hints import AmbiguousError, Ask, Choice, Hints
+from .hints import NO_COLUMN, AmbiguousError, Ask, Choice, Hints
 from .labels import spelt
 from .long_table import PREFIX_COLUMNS, under_unknown_header
 from .marks import starred
 from .pairing import alike
-from .sentences import cleaned
+from .sentences import cleaned, has_several_words
 from .tables import Sheet, Table, tabled
 
 _WHICH = ("label", "answer", "gold", "gold_label", "correct", "which", "good", "grammatical", "acceptable")
@@ -53,6 +53,10 @@ def read_with_label(sheet: Sheet, hints: Hints, notes: list[str]) -> pd.DataFram
     first, second = worded[:2] if len(worded) == 2 else _most_alike(sample, worded)
     if 2 * sum(alike(cells[first], cells[second]) for cells in sample) <= len(sample):
         return None
+    names = [table.names[place].casefold() for place in (first, second)]
+    # The keys of JSON have no order, and `sentence_b` is the second sentence wherever its column stands.
+    if (sheet.rows[0][0] == 0 or names[0][:-1] == names[1][:-1]) and names[0] > names[1]:
+        first, second = second, first
     if hints.label_column:
         label = chosen(table.names, hints.label_column, (), table.name)
     else:
@@ -111,7 +115,7 @@ def _two_labels(table: Table, first: int, second: int, cells: list[str], hints: 
 
 
 def _finished(table: Table, found: list[Found], read_from: list[int], hints: Hints, notes: list[str]) -> pd.DataFrame:
-    prefix = _prefix_column(table, read_from[0], hints)
+    prefix = _prefix_column(table, read_from, hints)
     if prefix is not None:
         found = _continued(table, prefix, found, hints, notes)
     groups, used = grouped(table, hints, notes), {*read_from, prefix}
@@ -119,20 +123,37 @@ def _finished(table: Table, found: list[Found], read_from: list[int], hints: Hin
     return assembled(table, groups, found, used)
 
 
-def _prefix_column(table: Table, good: int, hints: Hints) -> int | None:
+def _prefix_column(table: Table, sides: list[int], hints: Hints) -> int | None:
     """Some suites give the prefix, or a context, beside whole sentences. Those are not continued."""
     place = chosen(table.names, hints.prefix_column, PREFIX_COLUMNS, table.name)
-    if place is None or hints.prefix_column:
+    name = table.names[sides[0]].casefold().replace("formed", "")
+    if hints.prefix_column or "sen" in name:
+        return place if hints.prefix_column else None
+    if re.search(columns.CONTINUATION, name):
+        others = [each for each in sentence_columns(table) if each not in sides]
+        if place is None and others:
+            raise _ask_prefix(table, others)
         return place
-    name = table.names[good].casefold()
-    if re.search(columns.CONTINUATION, name) and "sen" not in name:
-        return place
-    sample = [(cells[place], cells[good]) for cells in table.cells[:SAMPLE]]
-    parts = sum(
-        bool(prefix) and prefix[-1].isalnum() and prefix not in text and not text[:1].isupper()
-        for prefix, text in sample
+    if place is None or table.names[place].casefold() == "context":
+        return None
+    sample = [(cells[place], cells[sides[0]]) for cells in table.cells[:SAMPLE]]
+    return place if 2 * sum(_goes_on(*each) for each in sample) > len(sample) else None
+
+
+def _goes_on(prefix: str, text: str) -> bool:
+    is_open = has_several_words(prefix) and prefix[-1] not in ".?!。"
+    return is_open and prefix.casefold() not in text.casefold() and not (text[:1].isupper() and has_several_words(text))
+
+
+def _ask_prefix(table: Table, places: list[int]) -> AmbiguousError:
+    choices = [Choice(table.names[place], table.names[place]) for place in places]
+    return AmbiguousError(
+        f"The good and bad columns of {table.name} seem to hold continuations, but no column is called “prefix”.",
+        f"Name the one that they continue with `--prefix-column NAME`, or give `--prefix-column {NO_COLUMN}`.",
+        table.sample,
+        [Ask("prefix_column", "They continue", (*choices, Choice(NO_COLUMN, "nothing: they stand alone")))],
+        table.names,
     )
-    return place if "sen" not in name and 2 * parts > len(sample) else None
 
 
 def _continued(table: Table, prefix: int, pairs: list[Found], hints: Hints, notes: list[str]) -> list[Found]:

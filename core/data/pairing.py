@@ -33,7 +33,7 @@ Pair = tuple[Line, Line]
 
 
 def likeness(one: str, other: str) -> float:
-    return SequenceMatcher(None, one[:300], unmarked(other)[:300], autojunk=False).ratio()
+    return SequenceMatcher(None, one[:300].lower(), unmarked(other)[:300].lower(), autojunk=False).ratio()
 
 
 def alike(one: str, other: str) -> bool:

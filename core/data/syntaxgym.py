@@ -10,6 +10,7 @@ from .design import DESIGN_COLUMN, Condition, DesignItem
 from .factorial import check_predictions, predicted
 from .found import OWN_COLUMNS, Found
 from .hints import Hints
+from .sentences import tidy
 from .tables import cell_text
 
 
@@ -78,4 +79,4 @@ def _repeats(named: tuple[Any, ...]) -> bool:
 
 def _text(value: object) -> str:
     """Some programs write the number 2 as 2.0."""
-    return cell_text(int(value) if isinstance(value, float) and value.is_integer() else value).strip()
+    return tidy(cell_text(int(value) if isinstance(value, float) and value.is_integer() else value))

@@ -150,7 +150,7 @@ def test_the_margin_is_one_inequality_or_the_sum_of_those_picked():
     ],
 )
 def test_a_faulty_item_is_reported_by_row(old, new, note):
-    suite, reader = opened(TWO_BY_TWO.replace(old, new, 1), contrast=GAP, factors=["filler", "gap"])
+    suite, reader = opened(TWO_BY_TWO.replace(old, new, 1), contrast=GAP)
     assert [item.name for item in suite.design("wh")] == ["1"]
     assert pd.Series(reader.notes).str.contains(note).tolist() == [True]
 

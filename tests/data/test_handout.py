@@ -51,6 +51,8 @@ def test_the_record_says_what_each_line_was_taken_for():
         ("Who left?|??Who did left?|Owls hoot.|*Owls hoots.", "Who left?>Who did left?|Owls hoot.>Owls hoots."),
         ("It is as follows:|*It are as follows:", "It is as follows:>It are as follows:"),
         ("1.5 million Danes ski.|*1.5 million Danes skis.", "1.5 million Danes ski.>1.5 million Danes skis."),
+        ("50% of us ski.|*50% of us skis.", "50% of us ski.>50% of us skis."),
+        ("2.5 % of us ski.|*2.5 % of us skis.", "2.5 % of us ski.>2.5 % of us skis."),
         ("(1) J. Smith skis.|(2) *J. Smith ski.", "J. Smith skis.>J. Smith ski."),
         ("(1a) Owls hoot.|*(1b) Owls hoots.", "Owls hoot.>Owls hoots."),
         ("a. She left (early).|b. *Her left (early).", "She left (early).>Her left (early)."),

@@ -71,6 +71,21 @@ def test_a_prefix_beside_whole_sentences_is_not_put_before_them(header):
     ]
 
 
+def test_a_prefix_under_any_name_is_asked_for_and_a_context_is_no_prefix():
+    text = "start,good_ending,bad_ending\nThe goat chewed the,rope,theorem"
+    with pytest.raises(AmbiguousError, match="--prefix-column"):
+        opened(text)
+    expected = ["The goat chewed the rope>The goat chewed the theorem"]
+    assert pairs_of(opened(text, prefix_column="start")[0]) == expected
+    assert pairs_of(opened(text.replace("start", "prefix").replace("_ending", ""))[0]) == expected
+    assert pairs_of(opened("context,good,bad\nat home,owls hoot,owls hoots")[0]) == ["owls hoot>owls hoots"]
+
+
+def test_the_order_of_json_keys_does_not_say_which_sentence_is_first():
+    text = json.dumps({"label": 0, "sentence_b": "Owls hoots.", "sentence_a": "Owls hoot."})
+    assert pairs_of(opened(text, "a.jsonl", first_label="0")[0]) == ["Owls hoot.>Owls hoots."]
+
+
 def test_a_label_that_says_which_needs_the_user():
     with pytest.raises(AmbiguousError, match="--first-label 0") as doubt:
         case("label-says-which.jsonl")
@@ -139,6 +154,11 @@ def test_labels_that_could_mean_anything_are_asked_about(header, labels, flag, h
 def test_labelled_sentences_that_are_not_pairs_are_refused_as_that(labels):
     with pytest.raises(HeadscopeError, match="not minimal pairs"):
         opened(as_csv([["label", "sentence"], *zip(labels, dict(PAIRS), strict=False)]))
+
+
+def test_a_column_of_stars_that_repeats_the_labels_raises_no_question():
+    rows = [["src", "10"[side], ["", "*"][side], pair[side]] for pair in PAIRS for side in (0, 1)]
+    assert pairs_of(opened(as_csv(rows, "\t"), "a.tsv")[0]) == list(map(">".join, PAIRS))
 
 
 def test_a_row_with_an_odd_label_and_its_partner_are_reported():
