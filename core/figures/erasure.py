@@ -127,7 +127,7 @@ def by_layer(
         legend=_BELOW,
         xaxis=_layers(rows["layer"]),
         yaxis=style.axis(label, tickformat=".1~%", autorangeoptions=style.SHARES),
-        shapes=[style.level(y, name) for name, y in levels.items()],
+        shapes=[style.level(y, name, "top") for name, y in levels.items()],
     )
 
 
@@ -153,6 +153,6 @@ def plane(points: Floats, labels: Bools, classes: Sequence[str], direction: Floa
     if direction is not None:
         x, y = np.outer([-direction[1], direction[0]], [-reach, reach])
         traces.append(go.Scatter(x=x, y=y, mode="lines", name="The probe's boundary", line={"color": style.GREY}))
-    bare = style.axis(range=[-reach, reach], showticklabels=False, showgrid=False, zeroline=False)
+    bare = style.axis(range=[-reach, reach], constrain="domain", showticklabels=False, showgrid=False, zeroline=False)
     saved = style.Saved("Nouns in two of a layer's dimensions", "Each point is a noun.", height=300)
     return style.figure(traces, 360, saved, showlegend=True, xaxis=bare, yaxis=bare | {"scaleanchor": "x"})

@@ -39,6 +39,7 @@ function forPrint(plot, width) {
   const { template, title, ...layout } = JSON.parse(JSON.stringify(plot.layout));
   const axis = { gridcolor: "#e4e4e4", zerolinecolor: "#bbb", automargin: true };
   for (const name of Object.keys(layout).filter((name) => /^[xy]axis/.test(name))) {
+    if (layout[name].constrain === "domain") delete layout[name].domain; // It was fitted to the page.
     layout[name].tickfont = { size: 10 };
     layout[name].title = { ...layout[name].title, font: FONT };
   }
@@ -68,8 +69,9 @@ function forPrint(plot, width) {
   };
 }
 
+// Plotly changes what it is given, so it gets a copy.
 async function drawn(figure) {
-  const address = await window.Plotly.toImage(figure, { format: "svg", width: figure.layout.width, height: figure.layout.height });
+  const address = await window.Plotly.toImage(structuredClone(figure), { format: "svg", width: figure.layout.width, height: figure.layout.height });
   return new DOMParser().parseFromString(decodeURIComponent(address.slice(address.indexOf(",") + 1)), "image/svg+xml").documentElement;
 }
 

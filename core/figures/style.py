@@ -98,12 +98,12 @@ def heading(title: str) -> dict[str, Any]:
     return {"text": "<br>".join(map(text, lines)), "font": {"size": 15}} | place
 
 
-def level(y: float, label: str) -> dict[str, Any]:
-    """A dotted line across a figure."""
+def level(y: float, label: str, anchor: str = "bottom") -> dict[str, Any]:
+    """A dotted line across a figure. `anchor` is the side of the label that touches it."""
     line = {"type": "line", "xref": "paper", "x0": 0, "x1": 1, "y0": y, "y1": y}
     return line | {
         "line": {"color": GREY, "dash": "dot", "width": 1.5},
-        "label": {"text": label, "textposition": "start"},
+        "label": {"text": label, "textposition": "start", "yanchor": anchor},
     }
 
 

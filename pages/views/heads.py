@@ -18,16 +18,16 @@ from headscope.core.pipelines import results
 from headscope.core.reports.methods import judged_by, paragraph
 from headscope.core.store.study import Study
 from headscope.pages.widgets import downloads, frame, jobs, text, url
-from headscope.pages.widgets.topics import Topic
+from headscope.pages.widgets.topics import Choice
 
 DOTS = "A dot marks a value that cannot be told from zero."
 
 
-def _map(maps: Maps, topic: Topic, special: bool) -> HeadMap:
+def _map(maps: Maps, topic: Choice, special: bool) -> HeadMap:
     return maps.combined(maps.weights(topic.members, special))
 
 
-def _heading(topic: Topic, special: bool) -> str:
+def _heading(topic: Choice, special: bool) -> str:
     return f"Special to: {topic.label}" if special else topic.label
 
 
@@ -37,7 +37,7 @@ def _table(values: HeadMap, held: Mask | None) -> pd.DataFrame:
     return table if held is None else table.assign(survives_retraining=table.index.isin(held))
 
 
-def _survivors(study: Study, topics: list[Topic], special: bool) -> tuple[Sequence[Mask | None], str]:
+def _survivors(study: Study, topics: list[Choice], special: bool) -> tuple[Sequence[Mask | None], str]:
     """For each topic, the heads to ring, or None if there is no second run to ask; and a note on the first."""
     maps = results.maps(study)
     # What is special to a paradigm depends on all the others.
@@ -70,7 +70,7 @@ def clickable(name: str, study: Study, figure: go.Figure, table: pd.DataFrame) -
     downloads.chart(name, figure, table, key=key, on_select=clicked)
 
 
-def one_map(study: Study, topic: Topic, special: bool) -> None:
+def one_map(study: Study, topic: Choice, special: bool) -> None:
     values = _map(results.maps(study), topic, special)
     left, right = st.columns(2, gap="medium")
     picture, notes = left.container(), left.container()
@@ -107,7 +107,7 @@ def reliance(study: Study, values: HeadMap) -> int:
     return head
 
 
-def two_topics(study: Study, topic: Topic, other: Topic, special: bool) -> None:
+def two_topics(study: Study, topic: Choice, other: Choice, special: bool) -> None:
     maps = results.maps(study)
     weights = [maps.weights(each.members, special) for each in (topic, other)]
     first, second, difference = map(maps.combined, [*weights, weights[0] - weights[1]])
@@ -143,7 +143,7 @@ def _why_no_difference(study: Study, other: Study) -> str:
     return ""
 
 
-def two_studies(study: Study, topic: Topic, other_study: Study, other: Topic | None, special: bool) -> None:
+def two_studies(study: Study, topic: Choice, other_study: Study, other: Choice | None, special: bool) -> None:
     """`topic` in one study, beside `other` in another. With no `other`, it is the same topic in both."""
     if other is None:
         shared = [name for name in topic.members if name in results.maps(other_study).phenomena]

@@ -7,6 +7,7 @@ import streamlit as st
 
 from headscope.core.analysis.maps import Maps
 from headscope.core.data.catalogue import search_words, title
+from headscope.core.data.topics import Topic
 
 from . import url
 from .assets import asset
@@ -15,7 +16,7 @@ FIRST_PARADIGM = "anaphor_gender_agreement"
 
 
 @dataclass(frozen=True)
-class Topic:
+class Choice:
     """A paradigm, or all the paradigms of a phenomenon."""
 
     name: str
@@ -31,29 +32,27 @@ class Topic:
         return f"{self.title}: all {len(self.members)} paradigms" if len(self.members) > 1 else self.title
 
 
-def of(maps: Maps) -> dict[str, Topic]:
+def of(maps: Maps) -> dict[str, Choice]:
     """By their names in the address, each family of paradigms led by its phenomenon.
 
     Where a paradigm has the name of a phenomenon, the paradigm keeps the name.
     """
-    found: dict[str, Topic] = {}
+    found: dict[str, Choice] = {}
     for phenomenon in dict.fromkeys(maps.phenomena.values()):
         members = [name for name, its in maps.phenomena.items() if its == phenomenon]
-        key = phenomenon
-        while key in maps.phenomena or key in found:
-            key = f"all:{key}"
-        found[key] = Topic(phenomenon, members, phenomenon)
-        found |= {name: Topic(name, [name], phenomenon) for name in members}
+        key = Topic("phenomenon", phenomenon).key if phenomenon in maps.phenomena else phenomenon
+        found[key] = Choice(phenomenon, members, phenomenon)
+        found |= {name: Choice(name, [name], phenomenon) for name in members}
     return found
 
 
-def pick(name: str, label: str, topics: Mapping[str, Topic], none: str = "") -> Topic | None:
+def pick(name: str, label: str, topics: Mapping[str, Choice], none: str = "") -> Choice | None:
     """A paradigm or a phenomenon. If `none` has words, they label a first choice that is no topic."""
     offered = [key for key, topic in topics.items() if len(topic.members) > 1 or topic.members == [key]]
     return topics.get(_choose(name, label, topics, offered, none))
 
 
-def pick_topic(topics: Mapping[str, Topic]) -> Topic:
+def pick_topic(topics: Mapping[str, Choice]) -> Choice:
     topic = pick("paradigm", "Paradigm or phenomenon", topics)
     assert topic  # There was no other choice.
     return topic
@@ -64,7 +63,7 @@ def pick_paradigm(maps: Maps) -> str:
     return _choose("paradigm", "Paradigm", topics, maps.paradigms, "")
 
 
-def _choose(name: str, label: str, topics: Mapping[str, Topic], offered: Sequence[str], none: str) -> str:
+def _choose(name: str, label: str, topics: Mapping[str, Choice], offered: Sequence[str], none: str) -> str:
     def parse(key: str) -> str:
         if key not in topics:
             raise ValueError(key)

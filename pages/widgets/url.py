@@ -68,7 +68,9 @@ def just_changed() -> set[str]:
 def _bound(name: str, value: object, also: Mapping[str, object] | None = None) -> dict[str, Any]:
     """A widget's key and callback. A change sets the parameters in `also` too."""
     key = f"url-{name}"
-    st.session_state[key] = value
+    # Sending a value back to the widget that it came from would undo whatever the reader has done since.
+    if name not in just_changed() or st.session_state.get(key) != value:
+        st.session_state[key] = value
     return {"key": key, "on_change": lambda: change({**(also or {}), name: st.session_state[key]})}
 
 

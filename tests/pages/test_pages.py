@@ -142,10 +142,10 @@ def test_two_studies_are_subtracted_only_in_the_same_units(other, maps):
 
 
 def test_a_paradigm_may_have_any_name():
-    phenomena = {"nothing": "case", "case": "case", "all:case": "other"}
+    phenomena = {"nothing": "case", "case": "case", "binding": "other"}
     found = topics.of(Maps(core.open_study("bert").grid, phenomena, np.zeros((3, 144)), np.zeros((3, 144))))
     assert [found[name].members for name in phenomena] == [[name] for name in phenomena]
-    assert found["all:all:case"].members == ["nothing", "case"]
+    assert found["phenomenon:case"].members == ["nothing", "case"]
 
 
 def test_a_paradigm_called_nothing_can_be_compared_with(tiny_gpt2, home, tmp_path):

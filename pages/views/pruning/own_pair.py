@@ -83,9 +83,8 @@ def _attention(live: Live, question: questions.Attention) -> None:
             state = ", which is off, would look" if question.head in question.mask else " looks"
             heading = f"Where head {grid.name(question.head)}{state}"
             downloads.chart("attention", pruning.attention(table, heading), table, _about(question))
-            last = " In the last layer only the top row reaches the verdict." * (
-                question.head >= grid.size - grid.heads
-            )
+            in_last_layer = question.head >= grid.size - grid.heads
+            last = " In the last layer only the top row reaches the verdict." if in_last_layer else ""
             reads = "This is the grammatical sentence. An idle head often rests on the first token."
             if question.study.settings.training:
                 reads = f"The model reads both sentences at once. An idle head often rests on a separator.{last}"

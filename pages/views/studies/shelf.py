@@ -97,7 +97,7 @@ def _changes(study: Study, resumable: bool) -> None:
     if deleted:
         core.delete(study)
     if renamed or deleted:
-        url.write("study", core.rename(study, name.strip()).name if renamed else None)
+        url.change({"study": core.rename(study, name.strip()).name if renamed else None})
         st.rerun()
 
 
@@ -107,8 +107,8 @@ def importing() -> None:
         name = st.text_input("Name of the study", library.free_name(PurePath(file.name).stem))
         model = st.text_input("The model's folder on this machine", placeholder="Only if it is not from Hugging Face")
         if st.button("Import", type="primary"):
-            url.write("study", library.add(file.getvalue(), name.strip(), model.strip().strip('"')).name)
-            url.write("view", None)
+            added = library.add(file.getvalue(), name.strip(), model.strip().strip('"'))
+            url.change({"study": added.name, "view": None})
             st.rerun()
 
 
