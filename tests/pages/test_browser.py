@@ -12,7 +12,7 @@ from playwright.sync_api import expect
 from benchmarks import browser as driver
 from headscope import core
 
-from .browsing import cell, environment, expect_result, parameter, settled
+from .browsing import cell, environment, expect_result, parameter, settled, sign_in
 
 PARADIGM = "anaphor_gender_agreement"
 CLICKED = ["8.10", "8.1", "8.8", "11.4", "0.0", "3.5", "7.3", "9.4", "10.9", "6.7", "5.2", "2.3", "4.8", "11.11"]
@@ -204,6 +204,9 @@ def test_a_typed_pair_stays_text_and_bad_input_is_explained(tabs, live):
     enter("Grammatical sentence", marked)
     expect(page.locator(".hs-good")).to_have_text(marked)
     expect(page.locator(".st-key-figure-attention .ytick", has_text="<").first).to_be_visible()
-    for sentence, message in [(marked, "identical"), ("", "is empty"), ("cats " * 600, "reads at most 512")]:
+    for sentence, message in [(marked, "identical"), ("", "is empty"), ("cats " * 600, "may have 200")]:
         enter("Ungrammatical sentence", sentence)
         expect(page.locator(".hs-notice")).to_contain_text(message)
+    sign_in(tabs("about:blank"), live)
+    page.reload()
+    expect(page.locator(".hs-notice")).to_contain_text("reads at most 512")
