@@ -57,14 +57,14 @@ def test_the_curve_starts_at_the_baseline_and_spans_the_random_draws():
 
 def test_a_cell_that_cannot_be_told_from_zero_is_blank_and_says_so():
     figure = heads.heatmap(HeadMap(GRID, np.full(24, 0.1), np.where(np.arange(24) == 22, 1.0, 0.01)), "<b>title</b>")
-    assert np.argwhere(figure.data[0].z == 0).tolist() == [[1, 10]]
+    assert np.argwhere(np.array(figure.data[0].z) == 0).tolist() == [[1, 10]]
     assert figure.data[1].hovertext[22].startswith("Head 1.10<br>")
     assert "Cannot be told" in figure.data[1].hovertext[22]
     assert figure.layout.title.text == "&lt;b&gt;title&lt;/b&gt;"
 
 
 def test_head_names_are_categories_on_an_axis():
-    figure = heads.ranked(HeadMap(GRID, np.arange(24.0), np.ones(24)))
+    figure = heads.ranked(HeadMap(GRID, np.arange(24.0), np.ones(24)), label="Value")
     assert figure.layout.yaxis.type == "category"
     assert {"1.1", "1.10"} <= set(figure.data[0].y)
 
