@@ -1,6 +1,7 @@
 """Where each architecture keeps its parts. Tokens are packed end to end, so hidden states are `[tokens, width]`."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Callable
 from typing import Any
 
 import torch
@@ -9,6 +10,9 @@ from torch import Tensor, nn
 from ..errors import HeadscopeError
 from . import linear
 from .packing import Projections
+
+Gate = Callable[[Tensor], Tensor]
+"""Is given the activations of a layer's feed-forward neurons `[tokens, neurons]`, and gives those to go on with."""
 
 
 class Parts(ABC):
@@ -19,6 +23,7 @@ class Parts(ABC):
     def __init__(self, model: Any) -> None:
         self.model, self.base, self.config = model, model.base_model, model.config
         self.heads: int = self.config.num_attention_heads
+        self.neurons: int = self.count_neurons(self.config)
         self.max_tokens = self.room(self.config)
 
     @property
@@ -35,6 +40,11 @@ class Parts(ABC):
     def first_position(config: Any) -> int:
         return 0
 
+    @staticmethod
+    def count_neurons(config: Any) -> int:
+        """In each layer's feed-forward part."""
+        return int(config.intermediate_size)
+
     @property
     def attention_dropout(self) -> float:
         return 0.0
@@ -50,7 +60,7 @@ class Parts(ABC):
     def project(self, layer: Any, hidden: Tensor, positions: Tensor) -> Projections: ...
 
     @abstractmethod
-    def finish(self, layer: Any, context: Tensor, hidden: Tensor) -> Tensor:
+    def finish(self, layer: Any, context: Tensor, hidden: Tensor, gate: Gate) -> Tensor:
         """The rest of a layer, from its heads' outputs and its input."""
 
     @abstractmethod
@@ -102,8 +112,9 @@ class Bert(Encoder):
         attention = layer.attention.self
         return self._by_head(attention.query(hidden), attention.key(hidden), attention.value(hidden))
 
-    def finish(self, layer: Any, context: Tensor, hidden: Tensor) -> Any:
-        return layer.feed_forward_chunk(layer.attention.output(context, hidden))
+    def finish(self, layer: Any, context: Tensor, hidden: Tensor, gate: Gate) -> Any:
+        hidden = layer.attention.output(context, hidden)
+        return layer.output(gate(layer.intermediate(hidden)), hidden)
 
     def classify(self, first: Tensor) -> Any:
         return self.model.classifier(self.base.pooler(first[:, None]))
@@ -131,6 +142,10 @@ class Roberta(Bert):
 class DistilBert(Encoder):
     adapted = ("q_lin", "v_lin")
 
+    @staticmethod
+    def count_neurons(config: Any) -> int:
+        return int(config.hidden_dim)
+
     @property
     def layers(self) -> Any:
         return self.base.transformer.layer
@@ -146,9 +161,10 @@ class DistilBert(Encoder):
         attention = layer.attention
         return self._by_head(attention.q_lin(hidden), attention.k_lin(hidden), attention.v_lin(hidden))
 
-    def finish(self, layer: Any, context: Tensor, hidden: Tensor) -> Any:
+    def finish(self, layer: Any, context: Tensor, hidden: Tensor, gate: Gate) -> Any:
         hidden = layer.sa_layer_norm(layer.attention.out_lin(context) + hidden)
-        return layer.output_layer_norm(layer.ffn.ff_chunk(hidden) + hidden)
+        neurons = gate(layer.ffn.activation(layer.ffn.lin1(hidden)))
+        return layer.output_layer_norm(layer.ffn.dropout(layer.ffn.lin2(neurons)) + hidden)
 
     def classify(self, first: Tensor) -> Any:
         return self.model.classifier(self.model.dropout(self.model.pre_classifier(first).relu()))
@@ -184,6 +200,10 @@ class Gpt2(Decoder):
                 if name.startswith("c_"):
                     setattr(block, name, linear.frozen(old.weight.T, old.bias))
 
+    @staticmethod
+    def count_neurons(config: Any) -> int:
+        return int(config.n_inner or 4 * config.hidden_size)
+
     @property
     def layers(self) -> Any:
         return self.base.h
@@ -194,9 +214,10 @@ class Gpt2(Decoder):
     def project(self, layer: Any, hidden: Tensor, positions: Tensor) -> Projections:
         return self._by_head(*layer.attn.c_attn(layer.ln_1(hidden).to(self.dtype)).chunk(3, dim=1))
 
-    def finish(self, layer: Any, context: Tensor, hidden: Tensor) -> Any:
+    def finish(self, layer: Any, context: Tensor, hidden: Tensor, gate: Gate) -> Any:
         hidden = hidden + layer.attn.c_proj(context)
-        return hidden + layer.mlp(layer.ln_2(hidden).to(self.dtype))
+        neurons = gate(layer.mlp.act(layer.mlp.c_fc(layer.ln_2(hidden).to(self.dtype))))
+        return hidden + layer.mlp.c_proj(neurons)
 
     def features(self, hidden: Tensor) -> Any:
         return self.base.ln_f(hidden)
@@ -229,9 +250,10 @@ class Llama(Decoder):
 
         return heads(attention.q_proj, True), heads(attention.k_proj, True), heads(attention.v_proj, False)
 
-    def finish(self, layer: Any, context: Tensor, hidden: Tensor) -> Any:
+    def finish(self, layer: Any, context: Tensor, hidden: Tensor, gate: Gate) -> Any:
         hidden = hidden + layer.self_attn.o_proj(context)
-        return hidden + layer.mlp(layer.post_attention_layernorm(hidden).to(self.dtype))
+        mlp, normed = layer.mlp, layer.post_attention_layernorm(hidden).to(self.dtype)
+        return hidden + mlp.down_proj(gate(mlp.act_fn(mlp.gate_proj(normed)) * mlp.up_proj(normed)))
 
     def features(self, hidden: Tensor) -> Any:
         return self.base.norm(hidden)

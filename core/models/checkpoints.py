@@ -11,10 +11,12 @@ from typing import Any
 from .. import paths
 from ..errors import HeadscopeError, UnavailableError
 from ..progress import Progress, Step, bar_class
+from ..seeds import digest
 
 ADAPTER_CONFIG = "adapter_config.json"
 ADAPTER_WEIGHTS = "adapter_model.safetensors"
 _SMALL = ["*.json", "*.txt", "*.model"]
+_IDENTITY = ["config.json", "tokenizer*.json", "vocab.*", "merges.txt", "*_tokens*.json", "*.model"]
 _WANTED = [*_SMALL, "model*.safetensors"]
 _SHAPE_KEYS = (("num_hidden_layers", "n_layer", "n_layers"), ("num_attention_heads", "n_head", "n_heads"))
 
@@ -69,6 +71,11 @@ class Checkpoint:
         """Changes whenever a weights file is written or replaced."""
         stats = [(path, path.stat()) for path in _weights(self.folder)]
         return str([(path, stat.st_ino, stat.st_ctime_ns, stat.st_mtime_ns, stat.st_size) for path, stat in stats])
+
+    def hash_files(self) -> str:
+        """Of the configuration and the tokenizer, which decide the numbers as much as the weights do."""
+        found = sorted({path for pattern in _IDENTITY for path in self.folder.glob(pattern)})
+        return digest(*(f"{path.name} {hashlib.sha256(path.read_bytes()).hexdigest()}" for path in found))
 
     def hash_weights(self) -> str:
         total = hashlib.sha256()

@@ -15,6 +15,8 @@ from filelock import FileLock, Timeout
 from ..errors import HeadscopeError, unknown
 
 PRECISIONS = {"bf16": torch.bfloat16, "fp32": torch.float32}
+NOISE = {"bf16": 0.01, "fp32": 1e-4}
+"""A margin that is nearer to zero than this may be nothing but rounding."""
 SMALLEST_BATCH = 32
 
 
@@ -26,6 +28,10 @@ class Hardware:
     @property
     def dtype(self) -> torch.dtype:
         return PRECISIONS[self.precision]
+
+    @property
+    def noise(self) -> float:
+        return NOISE[self.precision]
 
     @property
     def batch_tokens(self) -> int:

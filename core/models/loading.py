@@ -92,7 +92,7 @@ def load_tokenizer(checkpoint: Checkpoint) -> tuple[Tokenizer, dict[str, int]]:
     tokenizer.no_truncation()
     # "[SEP]" or "</s>" in a sentence is text.
     tokenizer.encode_special_tokens = True
-    specials = {name: getattr(wrapper, f"{name}_token_id") for name in ("bos", "eos", "mask")}
+    specials = {name: getattr(wrapper, f"{name}_token_id") for name in ("bos", "eos", "cls", "sep", "mask")}
     return tokenizer, {name: token for name, token in specials.items() if token is not None}
 
 

@@ -1,16 +1,17 @@
-"""A transformer with a gate on every head. Gates are arguments, not state, so one model serves many threads."""
+"""A transformer with a gate on every head and every feed-forward neuron."""
 
-from collections.abc import Callable, Hashable, MutableMapping, Sequence
+from collections.abc import Callable, Hashable, Mapping, MutableMapping, Sequence
 from dataclasses import dataclass
 from typing import Generic, TypeVar
 
 import numpy as np
-import torch
 from torch import Tensor
 
+from ..ablation import HEADS, NEURONS
 from ..arrays import Bools, Ints
 from . import linear
 from .architectures import Parts
+from .gates import Gates, token_kinds
 from .hardware import Hardware
 from .packing import Layout, Projections, Tokens, spans, starts
 
@@ -30,36 +31,38 @@ class State:
 
 
 @dataclass(frozen=True)
-class Gates:
-    on: Bools
-    """`[rows, layers, heads]`."""
-    values: Tensor
-    """The same as numbers on the device, for gradients to flow to."""
-    fill: Tensor | None = None
-    """`[layers, heads, size]`: what a head gives when it is off, if not zero."""
+class Seen:
+    """The outputs of one kind of part in one layer, before their gates."""
+
+    layer: int
+    kind: str
+    outputs: Tensor
+    """`[tokens, parts, size]`. The last layer has only the tokens that are read."""
+    ids: Ints
+    """Of those tokens."""
+    projections: Projections
 
 
 Memo = MutableMapping[Hashable, State]
-Watcher = Callable[[int, Projections, Tensor], None]
-"""Is shown each layer's number, its queries, keys and values, and its heads' outputs."""
+Watcher = Callable[[Seen], None]
 
 
 class Network(Generic[P_co]):
-    def __init__(self, parts: P_co, hardware: Hardware) -> None:
-        """Take over a model. Its layers go to the hardware's precision; whatever is trained stays in fp32."""
-        self.parts, self.hardware = parts, hardware
+    def __init__(self, parts: P_co, hardware: Hardware, specials: Mapping[str, int] | None = None) -> None:
+        """Take over a model. Its layers go to the hardware's precision; whatever is trained stays in fp32.
+
+        `specials` are the tokenizer's special tokens, which have mean outputs of their own.
+        """
+        self.parts, self.hardware, self.specials = parts, hardware, specials or {}
         self.shape = (len(parts.layers), parts.heads)
+        self.counts = {HEADS: parts.heads, NEURONS: parts.neurons}
+        """How many parts of each kind a layer has."""
         parts.model.eval().to(hardware.device)
         parts.cast(hardware.dtype)
         if hardware.device == "cpu" and linear.AVAILABLE:
             for layer in parts.layers:
                 linear.pack_linears(layer)
                 parts.fuse(layer)
-
-    def gates(self, on: Bools, fill: Tensor | None = None) -> Gates:
-        """From `[rows, heads of all layers]`."""
-        on = on.reshape(-1, *self.shape)
-        return Gates(on, torch.tensor(on, device=self.hardware.device).float(), fill)
 
     def run(
         self,
@@ -68,23 +71,25 @@ class Network(Generic[P_co]):
         *,
         memo: Memo | None = None,
         watch: Watcher | None = None,
+        between: Callable[[], None] = lambda: None,
     ) -> State:
         """One batch of sequences, best in order of length, through every layer.
 
         `memo` keeps this network's hidden states between calls, so that a call starts at the lowest layer whose gates
-        it has not seen.
+        it has not seen. `between` is called before each layer, and may raise to abandon the work.
         """
         keys: list[Hashable] = []
         start, state = 0, None
         if memo is not None and gates is not None:
-            batch, filling = tuple(sequences), None if gates.fill is None else gates.fill.numpy().tobytes()
-            for index in range(self.shape[0]):
-                below = gates.on[:, :index]
-                keys.append((batch, below.tobytes(), None if below.all() else filling))
-                if known := memo.get(keys[index]):
-                    start, state = index, known
+            batch = tuple(sequences)
+            keys = [(batch, index, below) for index, below in enumerate(gates.fingerprints(self.shape[0]))]
+            for index in reversed(range(len(keys))):
+                if state := memo.get(keys[index]):
+                    start = index
+                    break
         state = state or self.embed(sequences)
         for index in range(start, self.shape[0]):
+            between()
             if memo is not None and keys:
                 memo[keys[index]] = state
             state = self.layer(index, state, gates, watch)
@@ -93,37 +98,39 @@ class Network(Generic[P_co]):
     def embed(self, sequences: Sequence[Tokens]) -> State:
         copies: dict[Tokens, int] = {}
         copy_of_row = np.array([copies.setdefault(sequence, len(copies)) for sequence in sequences])
-        lengths = np.array([len(sequence.ids) for sequence in copies])
-        layout = Layout(list(copies), np.arange(len(copies)), lengths, self.parts.causal, self.hardware.device)
-        hidden = self.parts.embed(
-            layout.tensor(np.array([token for sequence in copies for token in sequence.ids])),
-            layout.tensor(np.array([segment for sequence in copies for segment in sequence.segments])),
-            layout.positions,
-        )
+        layout = Layout.of(list(copies), self.parts.causal, self.hardware.device)
+        segments = np.array([segment for sequence in copies for segment in sequence.segments])
+        hidden = self.parts.embed(layout.tensor(layout.ids), layout.tensor(segments), layout.positions)
         return State(hidden, layout, copy_of_row)
 
     def layer(self, index: int, state: State, gates: Gates | None = None, watch: Watcher | None = None) -> State:
         layer = self.parts.layers[index]
-        hidden, layout, copy_of_row, lengths = state.hidden, state.layout, state.copy_of_row, state.layout.lengths
+        hidden, layout, copy_of_row = state.hidden, state.layout, state.copy_of_row
+        lengths, ids = layout.lengths, layout.ids
         projections = self.parts.project(layer, hidden, layout.positions)
         context = layout.attend(projections, self.parts.attention_dropout)
         if index == self.shape[0] - 1:
-            rows, lengths = layout.tensor(layout.read[0]), layout.read[1]
-            context, hidden = context[rows], hidden[rows]
-        if watch:
-            watch(index, projections, context)
-        if gates is not None and (gates.values.requires_grad or not gates.on[:, index].all()):
-            leaders, new_copies = _branch(copy_of_row, None if gates.values.requires_grad else gates.on[:, index])
+            read, lengths = layout.read
+            context, hidden, ids = context[layout.tensor(read)], hidden[layout.tensor(read)], ids[read]
+        if gates is not None and not gates.touch(index):
+            gates = None
+        if gates is not None:
+            leaders, new_copies = _branch(copy_of_row, None if gates.traced else gates.differences(index))
             if len(leaders) > len(lengths):
                 sources = copy_of_row[leaders]
-                rows = layout.tensor(spans(starts(lengths)[sources], lengths[sources]))
-                context, hidden, layout, lengths = context[rows], hidden[rows], layout.take(sources), lengths[sources]
+                taken = spans(starts(lengths)[sources], lengths[sources])
+                context, hidden, ids = context[layout.tensor(taken)], hidden[layout.tensor(taken)], ids[taken]
+                layout, lengths = layout.take(sources), lengths[sources]
             copy_of_row = new_copies
-            # An embedding is a row lookup whose backward pass adds in a fixed order on every device.
-            gate = torch.nn.functional.embedding(layout.tensor(np.repeat(leaders, lengths)), gates.values[:, index])
-            gate = gate[..., None].to(context)
-            context = context * gate if gates.fill is None else torch.lerp(gates.fill[index].to(context), context, gate)
-        return State(self.parts.finish(layer, context.flatten(1), hidden), layout, copy_of_row)
+            rows, kinds = layout.tensor(np.repeat(leaders, lengths)), layout.tensor(token_kinds(ids, self.specials))
+
+        def gated(kind: str, outputs: Tensor) -> Tensor:
+            if watch:
+                watch(Seen(index, kind, outputs, ids, projections))
+            return (outputs if gates is None else gates.apply(kind, index, outputs, rows, kinds)).flatten(1)
+
+        output = self.parts.finish(layer, gated(HEADS, context), hidden, lambda each: gated(NEURONS, each[..., None]))
+        return State(output, layout, copy_of_row)
 
 
 def _branch(copy_of_row: Ints, on: Bools | None) -> tuple[Ints, Ints]:

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 import torch
@@ -14,18 +15,29 @@ Projections = tuple[Tensor, Tensor, Tensor]
 """Queries, keys and values, each `[tokens, heads, size]`."""
 
 
+class Target(NamedTuple):
+    """What is scored at a position that is read: the log-probability of a token, times a weight."""
+
+    token: int
+    weight: float
+    normalised: bool = True
+    """False where the weights at this position add up to zero. The softmax's normaliser then cancels."""
+
+
 @dataclass(frozen=True)
 class Tokens:
-    """One tokenised sequence."""
+    """One tokenised sequence, or for a causal model a tree of sequences that share their beginnings."""
 
     ids: tuple[int, ...]
     segments: tuple[int, ...]
     read: tuple[int, ...] = (0,)
     """The positions whose last-layer output is wanted. That layer computes no others."""
-    targets: tuple[tuple[int, int], ...] = ()
-    """For each position that is read, a token and the sign with which its log-probability counts."""
-    aside: tuple[int, int] = (0, 0)
-    """A span that later tokens neither see nor count, so that two causal sentences share their common start."""
+    targets: tuple[Target, ...] = ()
+    """One for each position that is read."""
+    depths: tuple[int, ...] = ()
+    """In a tree, each token's place in its own sentence."""
+    ends: tuple[int, ...] = ()
+    """In a tree, where each token's continuations end. Tokens from there on do not see it."""
 
 
 def starts(lengths: Ints) -> Ints:
@@ -56,32 +68,37 @@ def by_length(sequences: Sequence[Tokens], budget: int) -> Iterator[Ints]:
 class Layout:
     """Which sequence each stretch of packed tokens is. A sequence may be there several times."""
 
-    distinct: Sequence[Tokens]
-    which: Ints
+    sequences: Sequence[Tokens]
     lengths: Ints
+    ids: Ints
+    depths: Ints
+    ends: Ints
+    """The last three have an entry for each token."""
     causal: bool
     device: str
 
+    @classmethod
+    def of(cls, sequences: Sequence[Tokens], causal: bool, device: str) -> "Layout":
+        ids = [token for each in sequences for token in each.ids]
+        depths = [depth for each in sequences for depth in each.depths or range(len(each.ids))]
+        ends = [end for each in sequences for end in each.ends or [len(each.ids)] * len(each.ids)]
+        lengths = np.array([len(each.ids) for each in sequences])
+        return cls(sequences, lengths, np.array(ids), np.array(depths), np.array(ends), causal, device)
+
     def take(self, copies: Ints) -> "Layout":
-        return Layout(self.distinct, self.which[copies], self.lengths[copies], self.causal, self.device)
+        rows = spans(starts(self.lengths)[copies], self.lengths[copies])
+        tokens = self.ids[rows], self.depths[rows], self.ends[rows]
+        return Layout(
+            [self.sequences[copy] for copy in copies], self.lengths[copies], *tokens, self.causal, self.device
+        )
 
     def tensor(self, array: Ints) -> Tensor:
         return torch.as_tensor(array, dtype=torch.long).to(self.device, non_blocking=self.device == "cuda")
 
     @cached_property
-    def sequences(self) -> list[Tokens]:
-        return [self.distinct[index] for index in self.which]
-
-    @cached_property
-    def _asides(self) -> Ints:
-        return np.asarray(np.array([sequence.aside for sequence in self.distinct])[self.which])
-
-    @cached_property
     def positions(self) -> Tensor:
         """Each token's place in its own sentence."""
-        places = spans(np.zeros_like(self.lengths), self.lengths)
-        first, last = np.repeat(self._asides, self.lengths, axis=0).T
-        return self.tensor(places - (places >= last) * (last - first))
+        return self.tensor(self.depths)
 
     @cached_property
     def read(self) -> tuple[Ints, Ints]:
@@ -96,12 +113,13 @@ class Layout:
         if not self.causal and (lengths == size).all():
             return None
         key = torch.arange(size, device=self.device)
-        visible = key < self.tensor(lengths).view(-1, 1, 1, 1)
-        if self.causal:
-            first, last = self.tensor(self._asides[copies].T).reshape(2, -1, 1, 1, 1)
-            query = key[:, None]
-            visible = visible & (key <= query) & ~((query >= last) & (key >= first) & (key < last))
-        return visible
+        if not self.causal:
+            return key < self.tensor(lengths).view(-1, 1, 1, 1)
+        # A row of padding must see something, so it sees the padding.
+        ends = np.full((len(copies), size), size)
+        ends[np.arange(size) < lengths[:, None]] = self.ends[spans(starts(self.lengths)[copies], lengths)]
+        query = key[:, None]
+        return (key <= query) & (query < self.tensor(ends).view(-1, 1, 1, size))
 
     @cached_property
     def _runs(self) -> list[tuple[int, int, Tensor | None]]:

@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass
 
+from ..checks import check_between, check_count
+
 FEWEST_STEPS = 1000
 """Accuracy stays at chance for the first few hundred."""
 
@@ -19,6 +21,15 @@ class Recipe:
     decay_share: float = 0.6
     steps: int | None = None
     """Unless given: one epoch, but no fewer than `FEWEST_STEPS`."""
+
+    def __post_init__(self) -> None:
+        for name in ("rank", "alpha", "warm_up"):
+            check_count(f"The recipe's `{name}`", getattr(self, name))
+        check_count("The recipe's `batch`", self.batch, least=2)
+        check_count("The recipe's `steps`", 1 if self.steps is None else self.steps)
+        check_between("The recipe's `dropout`", self.dropout, 0, 0.99)
+        check_between("The recipe's `learning_rate`", self.learning_rate, 1e-12, 1)
+        check_between("The recipe's `decay_share`", self.decay_share, 1e-6, 1)
 
     def steps_for(self, pairs: int) -> int:
         return self.steps or max(pairs // self.batch, FEWEST_STEPS)

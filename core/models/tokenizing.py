@@ -7,6 +7,7 @@ import numpy as np
 from tokenizers import Encoding, Tokenizer
 
 from ..arrays import Ints
+from ..data.task import Span
 from ..errors import HeadscopeError
 from .packing import Tokens
 
@@ -67,3 +68,13 @@ def first_piece(encoding: Encoding, span: tuple[int, int]) -> int | None:
     """The first token that covers any of these characters."""
     pieces = enumerate(zip(encoding.offsets, encoding.special_tokens_mask, strict=True))
     return next((place for place, ((a, b), added) in pieces if not added and b > max(a, span[0]) and a < span[1]), None)
+
+
+def tokens_in(encoding: Encoding, sentence: str, region: Span) -> list[int]:
+    """The tokens that begin in a region. A byte-level token's leading space does not count as its beginning."""
+    found = []
+    for place, (side, (start, _)) in enumerate(zip(encoding.sequence_ids, encoding.offsets, strict=True)):
+        first_letter = len(sentence) - len(sentence[start:].lstrip())
+        if side is not None and region[0] <= first_letter < region[1]:
+            found.append(place)
+    return found

@@ -1,40 +1,52 @@
 """Removing the bias of first-order guesses, by flipping the most suspect heads for real (a control variate)."""
 
+from dataclasses import dataclass
+
 import numpy as np
 
 from ..arrays import Floats
-from .game import Game, score
+from .game import Scorer, score
 from .guesses import Samples, flip
 
-PILOT_SAMPLES = 3
 USUAL_BIAS = 0.15
 """Before any evidence, a guessed value is taken to be off by about this share of itself."""
 TINY = 1e-12
 
 
+@dataclass(frozen=True)
+class Budget:
+    always: int
+    """So many heads, from the start, are always flipped."""
+    count: int
+    """And so many of the most suspect others."""
+    flips: int
+    pilot: int
+
+
 def correct(
-    game: Game, samples: Samples, width: float, always: int, count: int, flips: int, rng: np.random.Generator
+    scorer: Scorer, samples: Samples, width: float | None, budget: Budget, rng: np.random.Generator
 ) -> tuple[Floats, Floats]:
     """Terms `[samples, heads]` whose means are the values, and the bias that may be left in each value.
 
-    The first `always` heads and the `count` most suspect others get about `flips` real flips between them, drawn afresh
+    The heads of the budget get about its number of real flips between them, drawn afresh
     after the pilot, which makes their terms unbiased. Guesses tend to run low by one factor, so the remaining heads are
     scaled by the median factor of those others, and are taken to stray from it, for their size, as far as they do.
     """
     terms, stakes = samples.terms, _stakes(samples)
     guessed, spread = terms.mean(0), _rms(terms)
-    evidence = np.maximum(_pilot(game, samples, width, stakes, rng), _screen(samples, game.n_items, width))
-    always = min(always, game.n_heads - 1)
-    chosen = always + np.argsort(-(USUAL_BIAS * np.abs(guessed) + evidence)[always:], kind="stable")[:count]
+    piloted = _pilot(scorer, samples, width, budget.pilot, stakes, rng)
+    evidence = np.maximum(piloted, _screen(samples, scorer.n_items, width))
+    always = min(budget.always, scorer.n_heads - 1)
+    chosen = always + np.argsort(-(USUAL_BIAS * np.abs(guessed) + evidence)[always:], kind="stable")[: budget.count]
     heads = np.r_[np.arange(always), chosen]
 
     factors = samples.factors[:, heads]
     likely_miss = np.sqrt(np.abs(terms[:, heads]) / (spread[heads] + TINY) + stakes[:, None])
-    chances = _chances(likely_miss * (spread + 3 * evidence + TINY)[heads] * (factors > 0), flips)
+    chances = _chances(likely_miss * (spread + 3 * evidence + TINY)[heads] * (factors > 0), budget.flips)
     # One draw for each sample, so that its flips come together and share the layers below them.
     rows, columns = np.nonzero(rng.random((len(chances), 1)) < chances)
     misses = np.zeros(chances.shape)
-    misses[rows, columns] = flip(game, samples, rows, heads[columns], width) - samples.guesses[rows, heads[columns]]
+    misses[rows, columns] = flip(scorer, samples, rows, heads[columns], width) - samples.guesses[rows, heads[columns]]
     corrections = factors * misses / np.maximum(chances, TINY)
 
     missed = corrections.mean(0)[always:]
@@ -57,18 +69,18 @@ def _stakes(samples: Samples) -> Floats:
     return np.asarray(lengths / (_rms(lengths) + TINY) + 0.2 * samples.weights / samples.chances)
 
 
-def _pilot(game: Game, samples: Samples, width: float, stakes: Floats, rng: np.random.Generator) -> Floats:
+def _pilot(
+    scorer: Scorer, samples: Samples, width: float | None, count: int, stakes: Floats, rng: np.random.Generator
+) -> Floats:
     """Evidence of bias from flipping every head in a few samples: misses beyond the size of the guesses themselves."""
-    chosen = rng.choice(
-        len(stakes), min(PILOT_SAMPLES, int(np.count_nonzero(stakes))), False, stakes**2 / (stakes**2).sum()
-    )
-    rows, heads = np.repeat(chosen, game.n_heads), np.tile(np.arange(game.n_heads), len(chosen))
-    misses = samples.factors[rows, heads] * (flip(game, samples, rows, heads, width) - samples.guesses[rows, heads])
+    chosen = rng.choice(len(stakes), min(count, int(np.count_nonzero(stakes))), False, stakes**2 / (stakes**2).sum())
+    rows, heads = np.repeat(chosen, scorer.n_heads), np.tile(np.arange(scorer.n_heads), len(chosen))
+    misses = samples.factors[rows, heads] * (flip(scorer, samples, rows, heads, width) - samples.guesses[rows, heads])
     typical = np.abs((misses / stakes[rows]).reshape(len(chosen), -1).mean(0))
     return np.asarray(np.maximum(typical - _rms(samples.terms), 0) / 2)
 
 
-def _screen(samples: Samples, items: int, width: float) -> Floats:
+def _screen(samples: Samples, items: int, width: float | None) -> Floats:
     """Evidence of bias at no cost: where the scores with a head on and off differ by more than its guesses explain."""
     n, sizes = samples.on.shape[1], samples.on.sum(1)
     scores = score(samples.margins, width)

@@ -1,12 +1,15 @@
 """The default estimator: first-order guesses of every head's marginal at once, corrected by real flips."""
 
+import math
 from dataclasses import dataclass
 
 import numpy as np
 
 from ..arrays import Floats
-from .correction import correct
-from .game import Estimate, Game, item_variance
+from ..checks import check_between, check_count
+from ..errors import HeadscopeError
+from .correction import Budget, correct
+from .game import Estimate, Scorer, item_variance
 from .guesses import Samples, draw, guess
 
 ROUND = 200
@@ -15,35 +18,51 @@ ROUND = 200
 
 @dataclass(frozen=True)
 class Fast:
-    least: int = 600
-    most: int = 3000
+    """The defaults suit the `margin` game, whose guesses are steady."""
+
+    least: int = 200
+    most: int = 2000
     """Samples. A paradigm that needs more is marked as noisy."""
     agreement: float = 0.95
     """Sampling stops when two halves of the samples would correlate this well."""
     corrected: int = 12
-    flips: int = 1200
-    """So many heads get so many real flips between them."""
+    flips: int = 3000
+    flips_per_sample: float = 4.0
+    """The `corrected` heads share so many real flips for each sample, but no more than `flips`."""
+    pilot: int = 1
+    """In so many samples every head is flipped, to find those whose guesses are wrong."""
     first_layer: bool = True
     """Its heads are corrected besides. Their outputs can be so large that a slope says little about losing them."""
     balance: float = 2.0
     """How far heads that are off may be weighted up. At 1 there is a little less noise, and twice the bias."""
 
-    def estimate(self, game: Game, width: float, rng: np.random.Generator) -> Estimate:
-        passes = max(round(ROUND / game.n_items), 2)
-        samples = guess(game, draw(game, passes, None, rng), width, self.balance, None, rng)
-        while len(samples.items) < self.most and not self._precise(game, samples):
-            samples += guess(game, draw(game, passes, samples, rng), width, self.balance, samples, rng)
-        return self.finish(game, samples, width, rng)
+    def __post_init__(self) -> None:
+        for name in ("least", "most", "corrected", "flips", "pilot"):
+            check_count(f"The estimator's `{name}`", getattr(self, name))
+        if self.least > self.most:
+            raise HeadscopeError(f"The estimator's `least` ({self.least}) may not exceed its `most` ({self.most}).")
+        check_between("The estimator's `agreement`", self.agreement, 0, 1)
+        check_between("The estimator's `flips_per_sample`", self.flips_per_sample, 0.01, 1e6)
+        check_between("The estimator's `balance`", self.balance, 1, 100)
 
-    def finish(self, game: Game, samples: Samples, width: float, rng: np.random.Generator) -> Estimate:
+    def estimate(self, scorer: Scorer, width: float | None, rng: np.random.Generator) -> Estimate:
+        passes = max(round(ROUND / scorer.n_items), 2)
+        samples = guess(scorer, draw(scorer, passes, None, rng), width, self.balance, None, rng)
+        while len(samples.items) < self.most and not self._precise(scorer, samples):
+            samples += guess(scorer, draw(scorer, passes, samples, rng), width, self.balance, samples, rng)
+        return self.finish(scorer, samples, width, rng)
+
+    def finish(self, scorer: Scorer, samples: Samples, width: float | None, rng: np.random.Generator) -> Estimate:
         """From guesses to values. The samples must be whole passes over the items."""
-        terms, doubt = correct(game, samples, width, game.n_first * self.first_layer, self.corrected, self.flips, rng)
-        by_item, sampling = _by_item(terms, game.n_items)
+        always = scorer.n_first if self.first_layer else 0
+        flips = min(self.flips, math.ceil(self.flips_per_sample * len(samples.items)))
+        terms, doubt = correct(scorer, samples, width, Budget(always, self.corrected, flips, self.pilot), rng)
+        by_item, sampling = _by_item(terms, scorer.n_items)
         se = np.sqrt(np.maximum(item_variance(by_item), sampling) + doubt**2)
-        return Estimate(by_item, se, np.sqrt(sampling), len(terms), noisy=not self._precise(game, samples))
+        return Estimate(by_item, se, np.sqrt(sampling), len(terms), noisy=not self._precise(scorer, samples))
 
-    def _precise(self, game: Game, samples: Samples) -> bool:
-        by_item, sampling = _by_item(samples.terms, game.n_items)
+    def _precise(self, scorer: Scorer, samples: Samples) -> bool:
+        by_item, sampling = _by_item(samples.terms, scorer.n_items)
         noise = sampling.mean()
         signal = by_item.mean(0).var() - noise
         # Each half has twice the noise of the whole.
@@ -54,3 +73,9 @@ def _by_item(terms: Floats, items: int) -> tuple[Floats, Floats]:
     """Each item's mean term `[items, heads]`, and the sampling variance of their mean."""
     passes = terms.reshape(-1, items, terms.shape[1])
     return passes.mean(0), passes.var(0, ddof=1).mean(0) / len(terms)
+
+
+FOR_PAPER = Fast(least=600, most=3000, flips=1200, pilot=3)
+"""Accuracy changes only near a margin of zero, so the paper's game needs more samples."""
+FOR_PAPER_CAUSAL = Fast(least=600, most=1600, flips=3000, flips_per_sample=5, pilot=3)
+"""With heads zeroed, guesses say little in a causal model's lower layers, so more of the time goes to real flips."""

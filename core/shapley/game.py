@@ -1,6 +1,6 @@
 """What an estimator is given and what it returns.
 
-With `n` heads and `m = ceil(n / 2)`, a head's value is its mean marginal contribution to (smoothed) accuracy over sets
+With `n` heads and `m = ceil(n / 2)`, a head's value is its mean marginal contribution to the mean credit, over sets
 of other heads whose size is uniform on `m .. n-1`.
 """
 
@@ -12,7 +12,7 @@ import numpy as np
 from ..arrays import Bools, Floats, Ints
 
 
-class Game(Protocol):
+class Scorer(Protocol):
     """Items and masks in; margins out. Row `i` pairs `items[i]` with the heads that are on in `on[i]`."""
 
     n_items: int
@@ -50,8 +50,10 @@ def smallest_set(heads: int) -> int:
     return (heads + 1) // 2
 
 
-def score(margins: Floats, width: float) -> Floats:
-    """Credit for each margin: a sigmoid of this width, or at width 0 a step that gives a tie nothing."""
+def score(margins: Floats, width: float | None) -> Floats:
+    """Credit for each margin: itself if there is no width, else a sigmoid, or at 0 a step that gives a tie nothing."""
+    if width is None:
+        return np.array(margins, float)
     if width == 0:
         return (margins > 0).astype(float)
     return np.asarray(0.5 + 0.5 * np.tanh(np.asarray(margins, float) / (2 * width)))
@@ -62,10 +64,10 @@ def random_sets(sizes: Ints, heads: int, rng: np.random.Generator) -> Bools:
     return rng.permuted(np.arange(heads) < sizes[:, None], axis=1)
 
 
-def margins_of_all(game: Game, on: Bools) -> Floats:
+def margins_of_all(scorer: Scorer, on: Bools) -> Floats:
     """`[masks, items]`: every item under every mask."""
-    items = np.tile(np.arange(game.n_items), len(on))
-    return game.margins(items, np.repeat(on, game.n_items, axis=0)).reshape(len(on), game.n_items)
+    items = np.tile(np.arange(scorer.n_items), len(on))
+    return scorer.margins(items, np.repeat(on, scorer.n_items, axis=0)).reshape(len(on), scorer.n_items)
 
 
 def item_variance(by_item: Floats) -> Floats:
@@ -73,15 +75,15 @@ def item_variance(by_item: Floats) -> Floats:
     return np.asarray(by_item.var(0) / max(len(by_item) - 1, 1))
 
 
-def sum_check(game: Game, estimate: Estimate, width: float, rng: np.random.Generator) -> tuple[float, float]:
+def sum_check(scorer: Scorer, estimate: Estimate, width: float | None, rng: np.random.Generator) -> tuple[float, float]:
     """What the values should add up to, and the standard error of their sum's distance from that.
 
-    The identity is `n / (n-m) * (accuracy with all heads - mean accuracy with m)`, measured here on fresh masks.
+    The identity is `n / (n-m) * (credit with all heads - mean credit with m)`, measured here on fresh masks.
     """
-    n, m = game.n_heads, smallest_set(game.n_heads)
-    repeats = -(-100 // game.n_items)
-    items = np.tile(np.arange(game.n_items), repeats)
-    halved = score(game.margins(items, random_sets(np.full(len(items), m), n, rng)), width).reshape(repeats, -1)
-    whole = score(margins_of_all(game, np.ones((1, n), bool))[0], width)
+    n, m = scorer.n_heads, smallest_set(scorer.n_heads)
+    repeats = -(-100 // scorer.n_items)
+    items = np.tile(np.arange(scorer.n_items), repeats)
+    halved = score(scorer.margins(items, random_sets(np.full(len(items), m), n, rng)), width).reshape(repeats, -1)
+    whole = score(margins_of_all(scorer, np.ones((1, n), bool))[0], width)
     expected = n / (n - m) * (whole - halved.mean(0))
     return float(expected.mean()), float(np.sqrt(item_variance(estimate.by_item.sum(1) - expected)))

@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from ..arrays import Bools, Floats, Ints
-from .game import Game, random_sets, score, smallest_set
+from .game import Scorer, random_sets, score, smallest_set
 
 BACKWARD_COST = 2.5
 """A forward and backward pass, in forward passes."""
@@ -58,9 +58,9 @@ def marginal_factors(on: Bools, balance: float) -> Floats:
     return np.asarray(sides * ~(on & (sizes == m)) * (n * (n - m + 1) / ((n + 1) * (n - m))))
 
 
-def draw(game: Game, passes: int, past: Samples | None, rng: np.random.Generator) -> Drawn:
+def draw(scorer: Scorer, passes: int, past: Samples | None, rng: np.random.Generator) -> Drawn:
     """Some passes over the items. Set sizes are drawn by how much they have mattered."""
-    n = game.n_heads
+    n = scorer.n_heads
     sizes = np.arange(smallest_set(n), n + 1)
     chances = np.linspace(1, 0.2, len(sizes))
     if past is not None:
@@ -68,33 +68,33 @@ def draw(game: Game, passes: int, past: Samples | None, rng: np.random.Generator
         typical = _typical(past, bins[past.on.sum(1) - sizes[0]], 6)[bins]
         chances = typical + 0.1 * typical.mean() + 1e-12
     chances /= chances.sum()
-    drawn = rng.choice(len(sizes), passes * game.n_items, p=chances)
-    items = np.tile(np.arange(game.n_items), passes)
+    drawn = rng.choice(len(sizes), passes * scorer.n_items, p=chances)
+    items = np.tile(np.arange(scorer.n_items), passes)
     return items, random_sets(sizes[drawn], n, rng), 1 / (len(sizes) * chances[drawn])
 
 
 def guess(
-    game: Game, drawn: Drawn, width: float, balance: float, past: Samples | None, rng: np.random.Generator
+    scorer: Scorer, drawn: Drawn, width: float | None, balance: float, past: Samples | None, rng: np.random.Generator
 ) -> Samples:
     """Score every sample, and take gradients where the past suggests that a flip could change the score."""
     items, on, weights = drawn
     if past is not None and _screening_pays(past):
-        margins = game.margins(items, on)
+        margins = scorer.margins(items, on)
         chances = _backward_chances(_expected_sizes(margins, weights, past))
         kept = rng.random(len(items)) < chances
-        slopes = game.gradients(items[kept], on[kept])[1]
+        slopes = scorer.gradients(items[kept], on[kept])[1]
     else:
-        (margins, slopes), chances, kept = game.gradients(items, on), np.ones(len(items)), np.ones(len(items), bool)
+        (margins, slopes), chances, kept = scorer.gradients(items, on), np.ones(len(items)), np.ones(len(items), bool)
     guesses, step = np.zeros(on.shape), np.where(on[kept], -1, 1)
     guesses[kept] = step * (score(margins[kept, None] + step * slopes, width) - score(margins[kept, None], width))
     return Samples(items, on, weights, marginal_factors(on, balance), margins, np.where(kept, chances, np.inf), guesses)
 
 
-def flip(game: Game, samples: Samples, rows: Ints, heads: Ints, width: float) -> Floats:
+def flip(scorer: Scorer, samples: Samples, rows: Ints, heads: Ints, width: float | None) -> Floats:
     """The real marginals of these heads in these samples."""
     on = samples.on[rows]
     on[np.arange(len(rows)), heads] ^= True
-    change = score(game.margins(samples.items[rows], on), width) - score(samples.margins[rows], width)
+    change = score(scorer.margins(samples.items[rows], on), width) - score(samples.margins[rows], width)
     return np.where(samples.on[rows, heads], -change, change)
 
 

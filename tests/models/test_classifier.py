@@ -1,5 +1,6 @@
 import copy
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -11,14 +12,14 @@ from headscope import core
 from headscope.core.data.suites import open_suite
 from headscope.core.data.task import Item
 from headscope.core.models import checkpoints, hardware, linear
-from headscope.core.models.classifier import Classifier
+from headscope.core.models.gates import Gates, Means
 from headscope.core.models.hardware import Hardware
-from headscope.core.models.judge import ItemGame
-from headscope.core.models.network import Gates
+from headscope.core.models.judges.classifier import Classifier
 from headscope.core.models.packing import Layout
 from headscope.core.models.training import Trainer
 
-from . import tiny
+from .. import tiny
+from .scoring import one_order, scorer
 
 FP32 = Hardware("cpu", "fp32")
 ITEMS = open_suite("starter").paradigm("adjunct_island").items("all")
@@ -44,7 +45,7 @@ def files(request, tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def judge(files):
-    return Classifier(*files, FP32)
+    return Classifier(files[0], FP32, files[1])
 
 
 @pytest.fixture(scope="module")
@@ -64,14 +65,12 @@ def output_projection(model, layer):
     return model.base_model.encoder.layer[layer].attention.output.dense
 
 
-def reference_margins(reference, off, fill=None):
+def reference_margins(reference, off):
     model, batch = copy.deepcopy(reference[0]), reference[1]
     with torch.no_grad():
         for head in off:
             dense = output_projection(model, head // 4)
             columns = dense.weight[:, head % 4 * 8 : head % 4 * 8 + 8]
-            if fill is not None:
-                dense.bias += columns @ torch.tensor(fill[head])
             columns.zero_()
         logits = model(**batch).logits.numpy()
     return (logits[:, 0] - logits[:, 1]) * [1 if item.good_first else -1 for item in ITEMS]
@@ -87,45 +86,72 @@ def random_masks(rows, seed=0):
 
 @pytest.mark.parametrize("off", [[], [0], [5, 11], [4, 5, 6, 7], list(range(HEADS))])
 def test_a_gate_of_zero_equals_zeroing_the_heads_weights(judge, reference, off):
-    margins = ItemGame(judge, ITEMS).margins(EVERY, without(off))
+    margins = one_order(judge, ITEMS).margins(EVERY, without(off))
     np.testing.assert_allclose(margins, reference_margins(reference, off), atol=1e-4)
     assert not off or np.abs(margins - reference_margins(reference, [])).max() > 1e-2
 
 
-def test_switching_off_by_the_mean_equals_moving_it_into_the_bias(judge, reference):
-    fill = judge.mean_outputs(ITEMS)
-    margins = ItemGame(judge, ITEMS, fill=fill).margins(EVERY, without([1, 6, 10]))
-    np.testing.assert_allclose(margins, reference_margins(reference, [1, 6, 10], fill), atol=1e-4)
-
-
-def test_mean_outputs_leave_out_padding(judge, reference):
+def test_each_kind_of_token_has_its_own_mean(judge, reference):
     model, batch = copy.deepcopy(reference[0]), reference[1]
     seen = []
-    output_projection(model, 1).register_forward_pre_hook(lambda _, x: seen.append(x[0]))
+    output_projection(model, 2).register_forward_pre_hook(lambda _, x: seen.append(x[0].detach()))
     model(**batch)
-    expected = seen[0][batch["attention_mask"].bool()].mean(0).detach().view(4, 8)
-    np.testing.assert_allclose(judge.mean_outputs(ITEMS)[4:8], expected, atol=1e-5)
+    ids, real = batch["input_ids"], batch["attention_mask"].bool()
+    start, separator = ids == ids[0, 0], ids == ids[0][real[0]][-1]
+    # The judge reads both orders, and the reference only the first.
+    in_one_order = copy.copy(judge)
+    in_one_order.encode = judge.encode_one_order
+    means = in_one_order.mean_outputs(ITEMS)["heads"][2]
+    for kind, tokens in enumerate([real & ~start & ~separator, start, separator]):
+        np.testing.assert_allclose(means[kind], seen[0][tokens].mean(0).view(4, 8), atol=1e-5)
+
+
+def test_the_fair_margin_is_the_mean_of_both_orders(judge):
+    on, turned = random_masks(len(ITEMS)), [replace(item, good_first=not item.good_first) for item in ITEMS]
+    own, other = (one_order(judge, items).margins(EVERY, on) for items in (ITEMS, turned))
+    np.testing.assert_allclose(scorer(judge, ITEMS).verdicts(EVERY, on), [(own + other) / 2, own], atol=2e-4)
+
+
+def test_a_lean_to_one_position_changes_no_fair_margin(files, judge):
+    leaning, on = Classifier(files[0], FP32, files[1]), random_masks(len(ITEMS))
+    output = leaning.network.parts.model.classifier
+    getattr(output, "out_proj", output).bias.data += torch.tensor([30.0, 0.0])
+    (fair, _), (leant, leant_one_order) = (scorer(each, ITEMS).verdicts(EVERY, on) for each in (judge, leaning))
+    np.testing.assert_allclose(leant, fair, atol=2e-4)
+    assert (leant_one_order > 0).mean() == 0.5
+
+
+@pytest.mark.parametrize("precision", ["fp32", "bf16"])
+@pytest.mark.parametrize("by_mean", [False, True])
+def test_with_all_heads_off_every_pair_is_a_coin_toss(files, precision, by_mean):
+    judge = Classifier(files[0], Hardware("cpu", precision), files[1])
+    means = Means(judge.mean_outputs(ITEMS)) if by_mean else None
+    assert not scorer(judge, ITEMS, means=means).verdicts(EVERY, without(range(HEADS)))[0].any()
 
 
 def test_the_path_without_onednn_agrees(files, judge, monkeypatch):
     monkeypatch.setattr(linear, "AVAILABLE", False)
-    plain, packed, on = ItemGame(Classifier(*files, FP32), ITEMS), ItemGame(judge, ITEMS), random_masks(len(ITEMS))
+    plain, packed, on = (
+        one_order(Classifier(files[0], FP32, files[1]), ITEMS),
+        one_order(judge, ITEMS),
+        random_masks(len(ITEMS)),
+    )
     np.testing.assert_allclose(plain.margins(EVERY, on), packed.margins(EVERY, on), atol=1e-4)
     np.testing.assert_allclose(plain.gradients(EVERY, on)[1], packed.gradients(EVERY, on)[1], atol=1e-4)
 
 
 def test_the_padded_attention_of_accelerators_agrees(judge, monkeypatch):
     on = random_masks(len(ITEMS))
-    expected = ItemGame(judge, ITEMS).gradients(EVERY, on)
+    expected = one_order(judge, ITEMS).gradients(EVERY, on)
     monkeypatch.setattr(Layout, "attend", Layout.attend_padded)
-    for padded, packed in zip(ItemGame(judge, ITEMS).gradients(EVERY, on), expected, strict=True):
+    for padded, packed in zip(one_order(judge, ITEMS).gradients(EVERY, on), expected, strict=True):
         np.testing.assert_allclose(padded, packed, atol=1e-4)
 
 
 @pytest.mark.parametrize("room", [150, 0])
 def test_batches_shrink_when_the_memory_runs_out(judge, monkeypatch, room):
     on, run = random_masks(len(ITEMS)), judge.network.run
-    expected = ItemGame(judge, ITEMS).margins(EVERY, on)
+    expected = one_order(judge, ITEMS).margins(EVERY, on)
 
     def cramped(sequences, *arguments, **options):
         if sum(len(each.ids) for each in sequences) > room:
@@ -134,14 +160,14 @@ def test_batches_shrink_when_the_memory_runs_out(judge, monkeypatch, room):
 
     monkeypatch.setattr(judge.network, "run", cramped)
     if room:
-        np.testing.assert_allclose(ItemGame(judge, ITEMS).margins(EVERY, on), expected, atol=1e-5)
+        np.testing.assert_allclose(one_order(judge, ITEMS).margins(EVERY, on), expected, atol=1e-5)
     else:
         with pytest.raises(core.HeadscopeError, match="memory ran out"):
-            ItemGame(judge, ITEMS).margins(EVERY, on)
+            one_order(judge, ITEMS).margins(EVERY, on)
 
 
 def test_a_result_does_not_depend_on_the_rest_of_the_batch(judge):
-    game, items = ItemGame(judge, ITEMS), np.arange(90) % 5
+    game, items = one_order(judge, ITEMS), np.arange(90) % 5
     on = random_masks(len(items))
     on[:45, :8] = True  # These rows share their first two layers.
     alone = [game.margins(items[[row]], on[[row]])[0] for row in range(len(items))]
@@ -149,24 +175,24 @@ def test_a_result_does_not_depend_on_the_rest_of_the_batch(judge):
 
 
 def test_gradients_match_finite_differences(judge):
-    game, items, on = ItemGame(judge, ITEMS), np.array([3, 3, 0]), random_masks(3)
+    game, items, on = one_order(judge, ITEMS), np.array([3, 3, 0]), random_masks(3)
     margins, gradients = game.gradients(items, on)
     np.testing.assert_allclose(margins, game.margins(items, on), atol=1e-4)
     for row, item in enumerate(items):
         steps = 0.001 * torch.cat([torch.eye(HEADS), -torch.eye(HEADS)])
-        gates = (torch.tensor(on[row]).float() + steps).view(-1, 3, 4).requires_grad_()
-        state = judge.network.run([game.sequences[item]] * len(gates), Gates(gates.detach().numpy() > 0.5, gates))
-        up, down = (judge.score(state).detach().numpy() * game.signs[item]).reshape(2, HEADS)
+        values = (torch.tensor(on[row]).float() + steps).view(-1, 3, 4)
+        gates = Gates({"heads": values.numpy() > 0.5}, traced={"heads": values.unbind(1)})
+        up, down = judge.score(judge.network.run([game.sequences[item]] * len(values), gates)).numpy().reshape(2, HEADS)
         np.testing.assert_allclose(gradients[row], (up - down) / 0.002, atol=5e-3)
 
 
 def test_kept_states_skip_the_lower_layers_and_change_nothing(judge):
-    layers, memo, fill = [], {}, judge.mean_outputs(ITEMS)
+    layers, memo, fill = [], {}, Means(judge.mean_outputs(ITEMS))
     for off, filling, expected in [([], None, 3), ([9], None, 1), ([5], None, 2), ([5], fill, 2), ([5, 9], fill, 1)]:
         layers.clear()
-        kept = ItemGame(judge, ITEMS, fill=filling, memo=memo, between=lambda: layers.append(1))
+        kept = one_order(judge, ITEMS, means=filling, memo=memo, between=lambda: layers.append(1))
         margins = kept.margins(EVERY, without(off))
-        np.testing.assert_array_equal(margins, ItemGame(judge, ITEMS, fill=filling).margins(EVERY, without(off)))
+        np.testing.assert_array_equal(margins, one_order(judge, ITEMS, means=filling).margins(EVERY, without(off)))
         assert len(layers) == expected
 
 
@@ -174,22 +200,22 @@ def test_an_abandoned_call_does_not_poison_the_next(judge):
     def stop():
         raise KeyboardInterrupt
 
-    before = ItemGame(judge, ITEMS).margins(EVERY, without([]))
+    before = one_order(judge, ITEMS).margins(EVERY, without([]))
     with pytest.raises(KeyboardInterrupt):
-        ItemGame(judge, ITEMS, between=stop).margins(EVERY, without([0, 1]))
-    np.testing.assert_array_equal(ItemGame(judge, ITEMS).margins(EVERY, without([])), before)
+        one_order(judge, ITEMS, between=stop).margins(EVERY, without([0, 1]))
+    np.testing.assert_array_equal(one_order(judge, ITEMS).margins(EVERY, without([])), before)
 
 
 def test_threads_share_one_model_and_tokenizer(judge):
     def run(head):
-        return ItemGame(judge, ITEMS).margins(EVERY, without([head]))
+        return one_order(judge, ITEMS).margins(EVERY, without([head]))
 
     with ThreadPoolExecutor(4) as pool:
         np.testing.assert_allclose(list(pool.map(run, range(HEADS))), list(map(run, range(HEADS))), atol=1e-6)
 
 
 def test_attention_is_the_models_own_summed_by_word(judge, reference):
-    words, weights = judge.attention(ITEMS[0], np.ones(HEADS, bool), 6)
+    words, weights = judge.attention(ITEMS[0], 6)
     expected = reference[0](**reference[1], output_attentions=True).attentions[1][0, 2].detach().numpy()
     np.testing.assert_allclose(weights.sum(1), 1, atol=1e-5)
     assert weights[0, 0] == pytest.approx(expected[0, 0], abs=1e-5)
@@ -198,25 +224,25 @@ def test_attention_is_the_models_own_summed_by_word(judge, reference):
 
 def test_words_keep_the_users_spelling(judge):
     item = Item.pair("Zoë’s cats <b>purr</b>.", "The \u200bcats [SEP] </s> purrs.")
-    words, _ = judge.attention(item, np.ones(HEADS, bool), 0)
+    words, _ = judge.attention(item, 0)
     typed = "".join(words).replace("\u200b", "")
     assert "Zoë’scats<b>purr</b>." in typed
     assert "Thecats[SEP]</s>purrs." in typed
 
 
 def test_special_tokens_in_a_sentence_are_text(judge):
-    (plain,), (marked,) = map(judge.encode, [Item.pair("a b", "a c"), Item.pair("a [SEP] </s> b", "a c")])
+    (plain,), (marked,) = map(judge.encode_one_order, [Item.pair("a cat", "a"), Item.pair("a [SEP] </s> cat", "a")])
     assert marked.ids.count(marked.ids[-1]) == plain.ids.count(plain.ids[-1])
 
 
 def test_a_tie_has_no_margin(judge):
-    game = ItemGame(judge, [Item.pair("The cat ran.", "The cat ran.")])
+    game = one_order(judge, [Item.pair("The cat ran.", "The cat ran.")])
     assert game.margins(np.array([0]), np.ones((1, HEADS), bool)) == 0
 
 
 def test_a_pair_that_is_too_long_is_refused_and_not_cut(judge):
     with pytest.raises(core.HeadscopeError, match="reads at most"):
-        ItemGame(judge, [Item.pair("the cat " * 100, "the dog")])
+        one_order(judge, [Item.pair("the cat " * 100, "the dog")])
 
 
 def test_training_changes_only_the_adapter_and_the_fresh_head(files):
@@ -238,7 +264,7 @@ def test_a_restored_trainer_continues_exactly(files):
 def test_an_accelerator_agrees_with_the_cpu(files, judge, device):
     if hardware.detect().device != device:
         pytest.skip(f"needs a {device} device")
-    there, here = ItemGame(Classifier(*files, Hardware(device, "fp32")), ITEMS), ItemGame(judge, ITEMS)
+    there, here = one_order(Classifier(files[0], Hardware(device, "fp32"), files[1]), ITEMS), one_order(judge, ITEMS)
     on = random_masks(len(ITEMS))
     np.testing.assert_allclose(there.margins(EVERY, on), here.margins(EVERY, on), atol=1e-3)
     np.testing.assert_allclose(there.gradients(EVERY, on)[1], here.gradients(EVERY, on)[1], atol=1e-3)

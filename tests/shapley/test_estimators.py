@@ -1,9 +1,12 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from headscope.core import Fast, Permutation
+from headscope.core import Fast, HeadscopeError, Permutation, Recipe
+from headscope.core.shapley.fast import FOR_PAPER
 from headscope.core.shapley.game import random_sets, score, sum_check
 from headscope.core.shapley.guesses import draw, guess, marginal_factors
 
@@ -13,7 +16,7 @@ rng = np.random.default_rng
 
 
 @pytest.mark.parametrize("heads", [2, 7, 8])
-@pytest.mark.parametrize("width", [0, 0.8])
+@pytest.mark.parametrize("width", [0, 0.8, None])
 @pytest.mark.parametrize(
     "estimator", [Fast(least=8000, most=8000, flips=30000), Permutation(walks=600, delta=1e-30)], ids=repr
 )
@@ -51,7 +54,7 @@ def test_the_full_error_covers_the_choice_of_items():
 def test_fast_finds_a_head_that_gradients_cannot_see(seed):
     game = ToyGame(heads=60, hidden=1.5, seed=seed)
     reference = Permutation(walks=300, delta=1e-30).estimate(game, 0.8, rng(0)).values
-    estimate = Fast(corrected=6, first_layer=False).estimate(game, 0.8, rng(seed))
+    estimate = replace(FOR_PAPER, corrected=6, first_layer=False).estimate(game, 0.8, rng(seed))
     assert estimate.values[0] == pytest.approx(reference[0], rel=0.2)
 
 
@@ -130,3 +133,22 @@ def test_balancing_on_and_off_cancels_the_error_that_curvature_gives_a_guess():
 def test_width_zero_is_accuracy_and_a_tie_is_wrong():
     np.testing.assert_array_equal(score(np.array([-1.0, 0.0, 1e-6]), 0), [0, 0, 1])
     np.testing.assert_allclose(score(np.array([-1e9, 0.8]), 0.8), [0, 1 / (1 + np.exp(-1))])
+
+
+@pytest.mark.parametrize(
+    ("kind", "name", "value"),
+    [
+        (Fast, "flips", 0),
+        (Fast, "corrected", 0),
+        (Fast, "least", 10**6),
+        (Fast, "most", 2.5),
+        (Fast, "balance", float("nan")),
+        (Permutation, "walks", 0),
+        (Permutation, "delta", 0),
+        (Recipe, "warm_up", 0),
+        (Recipe, "learning_rate", float("inf")),
+    ],
+)
+def test_a_setting_that_cannot_work_is_refused_when_it_is_made(kind, name, value):
+    with pytest.raises(HeadscopeError, match=name):
+        kind(**{name: value})

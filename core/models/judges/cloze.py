@@ -1,0 +1,41 @@
+"""The cloze judge: a masked model's pseudo-log-likelihood of only the words in which the sentences differ."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from itertools import groupby
+
+from ...data.task import Item
+from ..sequences import Ids, Scored
+from .likelihood import Likelihood
+
+
+class Cloze(Likelihood):
+    def scored(self, item: Item) -> list[Scored]:
+        terms = super().scored(item)
+        if any(term.region is not None for term in item.terms):
+            return terms
+        words = [[list(places) for _, places in groupby(term.places, term.words.__getitem__)] for term in terms]
+        spelt = [[tuple(term.ids[at] for at in word) for word in own] for term, own in zip(terms, words, strict=True)]
+        before, after = common_ends(spelt)
+        return [
+            replace(term, places=[place for word in own[before : len(own) - after] for place in word])
+            for term, own in zip(terms, words, strict=True)
+        ]
+
+
+def common_ends(sentences: Sequence[Sequence[Ids]]) -> tuple[int, int]:
+    """How many words all sentences begin with, and how many they end with.
+
+    If that leaves one of them with no word between, the next word is taken in, or at the end the one before.
+    """
+    shortest = min(map(len, sentences))
+    before = _shared(sentences)
+    after = min(_shared([words[::-1] for words in sentences]), shortest - before)
+    if before + after < shortest:
+        return before, after
+    return (before, after - 1) if after else (max(before - 1, 0), 0)
+
+
+def _shared(sentences: Sequence[Sequence[Ids]]) -> int:
+    columns = list(zip(*sentences, strict=False))
+    return next((place for place, words in enumerate(columns) if len(set(words)) > 1), len(columns))
