@@ -1,14 +1,14 @@
 """Headscope's Python API. Import it as `headscope.core`."""
 
 from .api.erasure import entail, probe
-from .api.library import delete, export, export_study, import_study, rename, report, share, studies
+from .api.library import delete, export, export_study, import_study, open_study, rename, report, share, studies
 from .api.making import attribute, cross_prune, erase, pairs, read_suite, resume, retrain
 from .api.pruning import attention, choose_heads, deciding_heads, judge_pair, place, prune
 from .errors import HeadscopeError
 from .models.recipe import Recipe
 from .shapley.fast import Fast
 from .shapley.permutation import Permutation
-from .store.study import Study, open_study
+from .studies.study import Study
 
 __all__ = [
     "Fast",

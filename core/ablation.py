@@ -79,8 +79,8 @@ class Game:
         return "paper" if self.is_papers else "margin"
 
     @property
-    def unit(self) -> str:
-        """Of a head's value, for axes and colour bars."""
+    def label(self) -> str:
+        """A head's value with its unit, for axes and colour bars."""
         if self.width is None:
-            return "margin, in nats"
-        return "smoothed accuracy" if self.width else "accuracy"
+            return "Margin added (nats)"
+        return "Smoothed accuracy added" if self.width else "Accuracy added"

@@ -59,4 +59,8 @@ class Grid:
 
     def on(self, masks: Iterable[Mask]) -> Bools:
         """`[masks, heads]`: which heads each mask leaves on."""
-        return np.array([~np.isin(np.arange(self.size), mask) for mask in masks]).reshape(-1, self.size)
+        listed = list(masks)
+        on = np.ones((len(listed), self.size), bool)
+        for row, mask in zip(on, listed, strict=True):
+            row[list(mask)] = False
+        return on

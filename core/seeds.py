@@ -5,13 +5,6 @@ from hashlib import sha256
 import numpy as np
 from numpy.typing import NDArray
 
-from .errors import HeadscopeError
-
-
-def check_seed(seed: int) -> None:
-    if not 0 <= seed < 2**63:
-        raise HeadscopeError(f"The seed must be a whole number from 0 up, not {seed}.")
-
 
 def digest(*names: object) -> str:
     """A stable fingerprint of some strings and numbers."""

@@ -51,10 +51,8 @@ def blimp():
 @pytest.fixture(scope="session")
 def real_bert(blimp):
     """Tests of the real model need BLiMP too, so a plain run of the tests downloads no model."""
-    from headscope.core.pipelines.lab import checkpoint_of
-
     try:
-        checkpoint_of(core.open_study("bert"))
+        core.open_study("bert").model.find()
     except core.HeadscopeError as error:
         lacking(f"the real model: {error}")
     return core.open_study("bert")

@@ -1,6 +1,6 @@
 """Do a cluster's masks hurt its own paradigms more than they hurt others?
 
-`deltas[i, j]` is the change in accuracy on paradigm `j` when paradigm `i`'s top heads are off.
+`deltas[i, j]` is the change in accuracy, or in the mean margin, on paradigm `j` when paradigm `i`'s top heads are off.
 """
 
 from collections.abc import Mapping
@@ -77,15 +77,14 @@ def inside_and_outside(deltas: Floats, members: Bools) -> tuple[Floats, Floats]:
 
 def paper_test(deltas: Floats, groups: Mapping[int, Bools]) -> pd.DataFrame:
     """Welch's two-sided t-test of inside against outside, with Bonferroni's correction."""
-    from scipy.special import stdtr
+    from scipy.stats import ttest_ind
 
     table = pd.DataFrame(np.nan, index=list(groups), columns=["inside", "outside", "t", "p", "p_adjusted"])
     for name, members in groups.items():
         sides = inside_and_outside(deltas, members)
         table.loc[name, ["inside", "outside"]] = [side.mean() if len(side) else np.nan for side in sides]
-        if min(map(len, sides)) > 1 and sum(errors := [side.var(ddof=1) / len(side) for side in sides]) > 1e-18:
-            t = (sides[0].mean() - sides[1].mean()) / np.sqrt(sum(errors))
-            freedom = sum(errors) ** 2 / sum(e**2 / (len(side) - 1) for e, side in zip(errors, sides, strict=True))
-            table.loc[name, ["t", "p"]] = [t, 2 * stdtr(freedom, -abs(t))]
+        if min(map(len, sides)) > 1 and max(map(np.ptp, sides)) > 1e-9:
+            result = ttest_ind(*sides, equal_var=False)
+            table.loc[name, ["t", "p"]] = [result.statistic, result.pvalue]
     table["p_adjusted"] = (table["p"] * table["p"].count()).clip(upper=1)
     return table

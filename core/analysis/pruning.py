@@ -1,53 +1,116 @@
-"""What a mask did to a set of pairs."""
+"""What a mask did to a set of items."""
+
+from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
 
-from ..arrays import Floats
+from ..arrays import Bools, Floats
 from .maps import Z
 
+ONE_ORDER = "one_order_"
+"""Begins the name of a column that shows a classifier each pair in one order only, as the paper does."""
+MEASURES = ("baseline", "pruned", "delta", "low", "high")
+CURVE_MEASURES = {
+    "accuracy": ("baseline", "pruned"),
+    "margin": ("margin_before", "margin_after"),
+    "one_order": (f"{ONE_ORDER}baseline", f"{ONE_ORDER}pruned"),
+}
+"""The columns that have each, before and after."""
 
-def outcomes(before: Floats, after: Floats) -> pd.DataFrame:
-    """One row of counts for each mask, from margins `[pairs]` and `[masks, pairs]`. A tie is not a right answer."""
-    was, now = before > 0, np.atleast_2d(after) > 0
-    return pd.DataFrame(
-        {
-            "pairs": len(before),
-            "right_before": was.sum(),
-            "lost": (was & ~now).sum(1),
-            "gained": (~was & now).sum(1),
-            "margin_before": np.float32(before.mean()),
-            "margin_after": np.atleast_2d(after).mean(1).astype(np.float32),
-        }
-    )
+
+@dataclass(frozen=True)
+class Margins:
+    """Of some items under one mask. What may be only rounding is exactly zero."""
+
+    fair: Floats
+    ties: Bools
+    """The items whose sides are the same tokens. No answer to them is right."""
+    one_order: Floats | None = None
+    """A classifier's, in the paper's one order."""
+
+    @property
+    def tosses(self) -> Bools:
+        """The items with different tokens that the model cannot tell apart."""
+        return np.asarray((self.fair == 0) & ~self.ties)
+
+
+def credit(margins: Floats, ties: Bools) -> Floats:
+    """The chance of a right answer to each item: a half for a coin toss, and none for a tie."""
+    return np.asarray((0.5 + 0.5 * np.sign(np.asarray(margins, float))) * ~ties)
+
+
+def outcome(before: Margins, after: Margins) -> dict[str, float]:
+    """The counts from which accuracies and their intervals follow, and the mean margins with their change's error."""
+    change = (after.fair - before.fair).astype(float)
+    row = {"pairs": len(change)} | _counts(before.fair, after.fair, before.ties)
+    row |= {"tosses": int(after.tosses.sum()), "margin_se": float(change.std() / np.sqrt(max(len(change) - 1, 1)))}
+    if before.one_order is not None and after.one_order is not None:
+        row |= {ONE_ORDER + name: n for name, n in _counts(before.one_order, after.one_order, before.ties).items()}
+    return row
+
+
+def _counts(before: Floats, after: Floats, ties: Bools) -> dict[str, float]:
+    """A coin toss counts as the share of tosses that would lose or gain an answer, which widens the interval."""
+    was, now = credit(before, ties), credit(after, ties)
+    return {
+        "right_before": float(was.sum()),
+        "lost": float((was * (1 - now)).sum()),
+        "gained": float(((1 - was) * now).sum()),
+        "margin_before": float(before.mean()),
+        "margin_after": float(after.mean()),
+    }
 
 
 def with_accuracy(counts: pd.DataFrame) -> pd.DataFrame:
-    """Add accuracy before and after, and the change with its paired 95% interval (Bonett and Price's adjusted Wald)."""
-    pairs, lost, gained = counts["pairs"], counts["lost"], counts["gained"]
-    down, up = (lost + 1) / (pairs + 2), (gained + 1) / (pairs + 2)
-    reach = Z * np.sqrt((up + down - (up - down) ** 2) / (pairs + 2))
-    return counts.assign(
-        baseline=counts["right_before"] / pairs,
-        pruned=(counts["right_before"] - lost + gained) / pairs,
-        delta=(gained - lost) / pairs,
-        low=(up - down - reach).clip(lower=-1),
-        high=(up - down + reach).clip(upper=1),
-    )
+    """Add the `MEASURES`: accuracy before and after, and the change with its paired 95% interval.
+
+    The interval is Bonett and Price's adjusted Wald.
+    """
+    added, pairs = {}, counts["pairs"].to_numpy(float)
+    for prefix in ("", ONE_ORDER):
+        if f"{prefix}lost" in counts:
+            right, lost, gained = (counts[prefix + name].to_numpy(float) for name in ("right_before", "lost", "gained"))
+            down, up = (lost + 1) / (pairs + 2), (gained + 1) / (pairs + 2)
+            reach = Z * np.sqrt((up + down - (up - down) ** 2) / (pairs + 2))
+            interval = np.maximum(up - down - reach, -1), np.minimum(up - down + reach, 1)
+            values = right / pairs, (right - lost + gained) / pairs, (gained - lost) / pairs, *interval
+            added |= {prefix + name: value for name, value in zip(MEASURES, values, strict=True)}
+    return pd.concat([counts, pd.DataFrame(added, counts.index)], axis=1)
 
 
-def curve(rows: pd.DataFrame) -> pd.DataFrame:
-    """Mean accuracy by the number of heads off, from 0: the top heads, and the range of the random draws."""
-    means = rows.groupby(["heads", "draw"])["pruned"].mean().unstack()
-    means.loc[0] = rows.groupby("paradigm")["baseline"].first().mean()
+def measures(rows: pd.DataFrame) -> list[str]:
+    """Those of the `CURVE_MEASURES` that these rows of the curves have."""
+    return [name for name, (_, after) in CURVE_MEASURES.items() if after in rows and rows[after].notna().all()]
+
+
+def curve(rows: pd.DataFrame, measure: str = "accuracy") -> pd.DataFrame:
+    """A mean over paradigms by the number of heads off, from 0: the top heads, and the range of the random draws.
+
+    Where the rows have them, the `unrelated` heads follow, and the cost to `others`.
+    """
+    before, after = CURVE_MEASURES[measure]
+    means = rows.groupby(["heads", "draw"])[after].mean().unstack()
+    means.loc[0] = rows.groupby("paradigm")[before].first().mean()
     random = means.drop(columns=0)
     table = {"top": means[0], "random": random.mean(axis=1), "low": random.min(axis=1), "high": random.max(axis=1)}
-    return pd.DataFrame(table).sort_index().reset_index()
+    top = rows[rows["draw"] == 0]
+    for control in ("unrelated", "others"):
+        # A mean over other paradigms than the top heads' would not be a control for them.
+        if f"{control}_{after}" in top and top[f"{control}_{after}"].notna().all():
+            table[control] = top.groupby("heads")[f"{control}_{after}"].mean()
+            table[control].loc[0] = top[f"{control}_{before}"].mean()
+    return pd.DataFrame(table).sort_index().rename_axis("heads").reset_index()
 
 
-def at_chance(right: Floats, pairs: Floats) -> np.typing.NDArray[np.bool_]:
-    """Whether an accuracy cannot be told from guessing, or is below it."""
-    return np.asarray(right - pairs / 2 <= Z * np.sqrt(pairs) / 2)
+def at_chance(right: Floats, pairs: Floats) -> Bools:
+    """Whether an accuracy cannot be told from guessing."""
+    return np.asarray(np.abs(right - pairs / 2) <= Z * np.sqrt(pairs) / 2)
+
+
+def below_chance(right: Floats, pairs: Floats) -> Bools:
+    """Whether the model clearly prefers the starred sentence."""
+    return np.asarray(pairs / 2 - right > Z * np.sqrt(pairs) / 2)
 
 
 def confidence(margins: Floats) -> Floats:

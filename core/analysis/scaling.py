@@ -60,7 +60,7 @@ def principal_plane(points: Floats) -> Floats:
 
 
 def umap_plane(points: Floats) -> Floats:
-    """`[points, 2]`. UMAP compiles for most of a minute on first use, so only pipelines call this."""
+    """`[points, 2]`. UMAP compiles for most of a minute on first use, so it is stored with the study."""
     from umap.umap_ import UMAP
 
     return np.asarray(

@@ -3,31 +3,38 @@
 from __future__ import annotations
 
 from pathlib import Path
+from pkgutil import resolve_name
 from typing import TYPE_CHECKING
 
 from .. import paths
 from ..errors import HeadscopeError, unknown
-from ..store import archive, library
+from ..making import keeping, names
+from ..store import archive
 from ..store.files import write_atomically
-from ..store.study import Study, all_studies, open_study
+from ..studies import tables
+from ..studies.library import Library
+from ..studies.study import Status, Study
 
 if TYPE_CHECKING:
     import pandas as pd
 
-TABLES = {
-    "heads": ("values", "accuracy", "items", "diagnostics", "curves", "cross-pruning", "clusters", "cluster-tests"),
-    "erasure": ("probes", "recovery", "downstream", "subcases", "flips"),
-}
+    from ..studies.erasure import ErasureStudy
+    from ..studies.heads import HeadStudy
+
 STUDY_COLUMNS = ("name", "kind", "model", "status")
 
 
-def study_rows() -> list[tuple[str, str, str, str]]:
+def open_study(study: str | Study) -> HeadStudy | ErasureStudy:
+    """A study by its name."""
+    return Library.usual().open(study)
+
+
+def study_rows(library: Library) -> list[tuple[str, str, str, str]]:
     rows = []
-    for name, study in all_studies().items():
-        try:
-            rows.append((name, study.manifest.kind, study.manifest.settings.model, study.status))
-        except HeadscopeError:
-            rows.append((name, "", "", "unreadable"))
+    for name, study in library.all().items():
+        status = study.status
+        about = ("", "") if status is Status.UNREADABLE else (study.kind, study.settings.model)
+        rows.append((name, *about, status.value))
     return rows
 
 
@@ -35,28 +42,22 @@ def studies() -> pd.DataFrame:
     """The bundled studies, then your own."""
     import pandas as pd
 
-    return pd.DataFrame(study_rows(), columns=list(STUDY_COLUMNS))
+    return pd.DataFrame(study_rows(Library.usual()), columns=list(STUDY_COLUMNS))
 
 
 def export(study: str | Study, table: str, *, k: int | None = None, scaling: str = "shape") -> pd.DataFrame:
-    """One of a study's `TABLES`. `k` and `scaling` are for clusters and their tests."""
-    opened = open_study(study)
-    if table not in (tables := TABLES[opened.manifest.kind]):
-        raise unknown(f"table in the study {opened.name!r}", table, tables)
-    if table.startswith("cluster"):
-        from ..pipelines.clustering import group
+    """One of a study's tables. `k` and `scaling` are for clusters and their tests."""
+    library = Library.usual()
+    opened = library.open(study)
+    if table not in (known := tables.exports(opened.kind)):
+        raise unknown(f"table in the study {opened.name!r}", table, known)
+    if table in tables.CLUSTER_VIEWS:
+        from ..studies.clustering import group
 
-        grouping = group(opened, k, scaling)
-        return grouping.table() if table == "clusters" else grouping.tests()
-    if opened.manifest.kind == "heads":
-        from ..pipelines import results
-
-        read = getattr(results, table.replace("-", "_"))
-    else:
-        from ..pipelines import erasure_results
-
-        read = getattr(erasure_results, table)
-    frame: pd.DataFrame = read(opened)
+        grouping = group(library.heads(opened), k, scaling)
+        return grouping.marked(library.with_maps().values()) if table == "clusters" else grouping.tests()
+    view = tables.VIEWS[opened.kind].get(table)
+    frame: pd.DataFrame = resolve_name(view)(opened).copy() if view else opened.table(table)
     return frame
 
 
@@ -73,40 +74,33 @@ def report(study: str | Study, file: str | Path) -> Path:
     """Write one self-contained HTML page of a study's figures, methods and references."""
     from ..reports.page import page
 
-    return _save(file, page(open_study(study)).encode(), (".html", ".htm"))
+    library = Library.usual()
+    return _save(file, page(library.open(study), library.with_maps().values()).encode(), (".html", ".htm"))
 
 
 def export_study(study: str | Study, file: str | Path) -> Path:
-    """Write a whole study, with any sentences of your own, as one zip file."""
-    return _save(file, archive.pack(open_study(study)), (".zip",))
+    """Write a whole study, with any sentences of your own, as one zip file. A damaged study is refused."""
+    return _save(file, archive.pack(Library.usual().find(study).store), (".zip",))
 
 
 def import_study(file: str | Path, name: str | None = None, model: str | Path | None = None) -> Study:
     """Add a study from such a file, by default under the file's name. `model` is a folder that has its weights."""
-    path = paths.typed(file)
+    path, library = paths.typed(file), Library.usual()
     if not path.is_file() or path.stat().st_size > archive.LARGEST_BYTES:
         raise HeadscopeError(f"{file} is not a file of at most {archive.LARGEST_BYTES >> 20} MB.")
-    return library.add(path.read_bytes(), name or path.stem, model)
+    return library.open(keeping.add(library, path.read_bytes(), names.vacant(library, name or path.stem), model))
 
 
 def rename(study: str | Study, name: str) -> Study:
-    from ..pipelines.jobs import Job
-
-    opened = open_study(study)
-    Job(opened.name).require_idle()
-    renamed = library.rename(opened, name)
-    Job(opened.name).forget()
-    return renamed
+    library = Library.usual()
+    return keeping.rename(library, library.find(study), name)
 
 
 def delete(study: str | Study) -> None:
-    from ..pipelines.jobs import Job
-
-    opened = open_study(study)
-    Job(opened.name).forget()
-    library.delete(opened)
+    library = Library.usual()
+    keeping.delete(library, library.find(study))
 
 
 def share(study: str | Study, shared: bool = True) -> None:
-    """Let a classroom's visitors see a study of yours, and its sentences."""
-    library.share(open_study(study), shared)
+    """Let visitors see a study of yours, and its sentences."""
+    keeping.share(Library.usual().find(study), shared)

@@ -6,8 +6,14 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from ..making import names
+from ..making.requests import CrossPrune, ErasureRequest, HeadsRequest, Request, Resume, Retrain, Sweep
+from ..models.recipe import Recipe
 from ..progress import Progress
-from ..store.study import Study, open_study, study_named
+from ..shapley.fast import Fast
+from ..shapley.permutation import Permutation
+from ..studies.library import Library
+from ..studies.study import Study
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -39,50 +45,103 @@ def pairs(suite: str | Path | Suite, paradigms: Sequence[str] = ()) -> pd.DataFr
     return pd.DataFrame(rows, columns=["paradigm", "phenomenon", "good", "bad"])
 
 
+def _make(request: Request, progress: Progress, scheduler: str | None = None) -> Study:
+    from ..making.run import run
+
+    return run(request, Library.usual(), progress, scheduler)
+
+
 def attribute(
     name: str,
     *,
-    suite: str | Path | Suite = "blimp",
+    model: str | Path | None = None,
+    revision: str | None = None,
+    suite: str | Path | Suite | None = None,
+    paradigms: Sequence[str] = (),
+    judge: str | None = None,
+    adapter_from: str | Study | None = None,
+    game: str | None = None,
+    width: float | None = None,
+    off: str | None = None,
+    method: str | Fast | Permutation | None = None,
+    seed: int | None = None,
+    recipe: Recipe | None = None,
+    cross_pruning: bool = False,
     scheduler: str | None = None,
     progress: Progress = True,
-    **options: Any,
 ) -> Study:
-    """Make or resume a study of head values. The options are those of `pipelines.plan.plan`."""
-    from ..pipelines.plan import plan
+    """Make or resume a study of head values.
 
-    study, opened = study_named(name), read_suite(suite)
-    manifest = plan(suite=opened, progress=progress, **options)
-    from ..pipelines.attribute import Attributing
+    An option that is left out takes the value that the study of this name has stored. For a new study the defaults
+    are all of BLiMP, BERT, the `margin` game, the `fast` method and seed 0.
+    """
+    request = HeadsRequest(
+        name=name,
+        model=None if model is None else str(model),
+        revision=revision,
+        suite=suite,
+        paradigms=paradigms,
+        judge=judge,
+        adapter_from=adapter_from.name if isinstance(adapter_from, Study) else adapter_from,
+        game=game,
+        width=width,
+        off=off,
+        method=method,
+        seed=seed,
+        recipe=recipe,
+        cross_pruning=cross_pruning,
+    )
+    return _make(request, progress, scheduler)
 
-    return Attributing(study, manifest, progress, opened, scheduler).run()
 
-
-def erase(name: str, *, progress: Progress = True, **options: Any) -> Study:
-    """Make or resume an erasure study. The options are those of `pipelines.erase_plan.plan`."""
-    from ..pipelines.erase_plan import plan
-
-    study, manifest = study_named(name), plan(progress=progress, **options)
-    from ..pipelines.erase import Erasing
-
-    return Erasing(study, manifest, progress).run()
+def erase(
+    name: str,
+    *,
+    model: str | Path = ErasureRequest.model,
+    labels: Sequence[str] = (),
+    treebank: str | Path = ErasureRequest.treebank,
+    concept: str = ErasureRequest.concept,
+    layers: Sequence[int] | None = None,
+    erasers: Sequence[str] = ErasureRequest.erasers,
+    tasks: Sequence[str] = ErasureRequest.tasks,
+    limit: int = ErasureRequest.limit,
+    classifiers: int = ErasureRequest.classifiers,
+    strength: float = ErasureRequest.strength,
+    seed: int = ErasureRequest.seed,
+    extra: Sequence[Sweep] = (),
+    progress: Progress = True,
+) -> Study:
+    """Make or resume a study that erases a concept from one layer at a time."""
+    request = ErasureRequest(
+        name=name,
+        model=str(model),
+        labels=labels,
+        treebank=str(treebank),
+        concept=concept,
+        layers=layers,
+        erasers=erasers,
+        tasks=tasks,
+        limit=limit,
+        classifiers=classifiers,
+        strength=strength,
+        seed=seed,
+        extra=extra,
+    )
+    return _make(request, progress)
 
 
 def resume(study: str | Study, *, scheduler: str | None = None, progress: Progress = True) -> Study:
-    """Finish a study by its own stored settings."""
-    from ..pipelines import extend
-
-    return extend.resume(open_study(study), progress, scheduler)
+    """Finish a study by its stored settings, compute again what is damaged, and add what an older release lacked."""
+    return _make(Resume(Library.usual().find(study).name), progress, scheduler)
 
 
 def cross_prune(study: str | Study, *, scheduler: str | None = None, progress: Progress = True) -> Study:
     """Add the cross-pruning table. That of a bundled study goes into a copy, `NAME-cross`."""
-    from ..pipelines import extend
-
-    return extend.cross_prune(open_study(study), progress, scheduler)
+    source = Library.usual().find(study)
+    return _make(CrossPrune(names.of_cross_pruned(source), source.name), progress, scheduler)
 
 
 def retrain(study: str | Study, *, scheduler: str | None = None, progress: Progress = True) -> Study:
     """Make a sibling study, `NAME-seedN`, whose classifier is trained with another seed."""
-    from ..pipelines import extend
-
-    return extend.retrain(open_study(study), progress, scheduler)
+    source = Library.usual().find(study)
+    return _make(Retrain(names.of_sibling(source), source.name), progress, scheduler)

@@ -4,18 +4,19 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
+from ..ablation import Ablation
 from ..errors import HeadscopeError
 from ..progress import Progress, bar
-from ..store.study import Study, open_study
+from ..studies.library import Library
+from ..studies.study import Study
 
 if TYPE_CHECKING:
     import pandas as pd
 
     from ..data.suites import Suite
-    from ..heads import Mask
-    from ..pipelines.lab import Lab
+    from ..studies.heads import HeadStudy
 
 Heads = str | Sequence[str]
 
@@ -34,19 +35,19 @@ def place(
 
     from ..analysis.scaling import scale
     from ..data.suites import open_suite
-    from ..pipelines import place, plan, results
-    from ..pipelines.lab import checkpoint_of, shared_lab
+    from ..live.lab import shared_lab
+    from ..live.place import place
+    from ..making.readable import check_readable
 
     if nearest < 1:
         raise HeadscopeError(f"The number of nearest paradigms to list must be 1 or more, not {nearest}.")
-    study, mine, tables = open_study(among), open_suite(suite), []
+    study, mine, tables = Library.usual().heads(among), open_suite(suite), []
     names = mine.select(paradigms)
-    scale(results.maps(study).values, scaling)  # A wrong name is refused before the work.
-    plan.check_readable(checkpoint_of(study), study.settings.judge, mine, names)
+    scale(study.maps().values, scaling)  # A wrong name is refused before the work.
+    check_readable(study.model.find(), study.settings.judge, mine, names)
     with bar(progress, "Placing", "paradigm", 0, len(names)) as shown:
         for name in names:
-            measured = place.measure(shared_lab(), study, mine.paradigm(name))
-            tables.append(place.neighbours(shared_lab(), study, measured, scaling).head(nearest))
+            tables.append(place(shared_lab(), study, mine.paradigm(name), scaling).table.head(nearest))
             shown.update()
     return pd.concat(tables, ignore_index=True)
 
@@ -62,92 +63,80 @@ def prune(
     paradigms: Sequence[str] = (),
     suite: str | Path | Suite | None = None,
     mask_from: str | None = None,
-    off: str = "zero",
+    off: str | None = None,
     seed: int = 1,
     sentences: bool = False,
-    progress: bool = False,
+    controls: bool = False,
+    progress: Progress = False,
 ) -> pd.DataFrame:
     """Switch heads off and score each paradigm's development pairs: a row for each paradigm, or for each pair.
 
     Name the `heads`, or give a number for one rule. A rule follows each paradigm's own map, or that of `mask_from`.
+    Heads go off as they did for the study's maps, unless `off` is `mean` or `zero`.
     """
     import pandas as pd
-    from tqdm import tqdm
 
-    from ..data.suites import SUITES
-    from ..pipelines import masks, results
-    from ..pipelines.lab import shared_lab
-    from ..pipelines.prune import score_paradigm
+    from ..live import tables
+    from ..live.lab import shared_lab
 
-    opened = open_study(study)
-    rule, n = _one_rule(heads=heads, top=top, bottom=bottom, special=special, random=random)
-    scored = results.suite_of(opened, suite)
-    own = (scored.name, scored.hash) == (opened.settings.suite, opened.settings.suite_hash)
-    shared = [name for name in opened.settings.paradigms if name in scored.phenomena]
-    names = scored.select(paradigms or (shared if own or scored.name in SUITES else ()))
-
-    def masks_for(name: str) -> list[Mask]:
-        if heads is not None:
-            return [opened.grid.parse(heads)]
-        if rule != "random" and not mask_from and name not in shared:
-            raise HeadscopeError(
-                f"The study {opened.name!r} has no map of {name!r}. Name one of its paradigms with --mask-from, or "
-                "the heads with --heads."
-            )
-        return masks.for_any_pairs(opened, scored.paradigm(name), mask_from or name, rule, n, seed)
-
-    tables = []
-    for name, chosen in tqdm([(name, masks_for(name)) for name in names], "Pruning", disable=not progress):
-        pruned = score_paradigm(shared_lab(), opened, scored, name, chosen, off, keep_states=len(names) == 1)
-        # The brackets keep a spreadsheet from reading a lone 8.10 as the number 8.1.
-        listed = " ".join(f"[{' '.join(opened.grid.names(mask))}]" for mask in dict.fromkeys(chosen))
-        tables.append(pruned.sentences() if sentences else pruned.summary.assign(heads=listed))
-    return pd.concat(tables, ignore_index=True)
+    opened = Library.usual().heads(study)
+    rules = {"top": top, "bottom": bottom, "special": special, "random": random}
+    given = [tables.Rule(name, n, seed, mask_from) for name, n in rules.items() if n is not None]
+    if len(given) + (heads is not None) != 1:
+        raise HeadscopeError(f"Say which heads to switch off with exactly one of: heads, {', '.join(rules)}.")
+    if sentences and controls:
+        raise HeadscopeError("Controls are of whole paradigms.", "Ask for the sentences or for the controls.")
+    scored, names = tables.to_score(opened, suite, paradigms)
+    ablation = _ablation(opened, heads or (), off)
+    trials = [tables.trial(opened, scored.paradigm(name), ablation, *given) for name in names]
+    rows = []
+    with bar(progress, "Pruning", "paradigm", 0, len(names)) as shown:
+        for name, trial in zip(names, trials, strict=True):
+            scoring = tables.Scoring(shared_lab(), opened, scored, scored.paradigm(name), trial, len(names) == 1)
+            rows.append(scoring.sentences() if sentences else scoring.summary(controls))
+            shown.update()
+    return pd.concat(rows, ignore_index=True)
 
 
-def _one_rule(**rules: Any) -> tuple[str, Any]:
-    given = [(rule, value) for rule, value in rules.items() if value is not None]
-    if len(given) != 1:
-        raise HeadscopeError(f"Say which heads to switch off with exactly one of: {', '.join(rules)}.")
-    return given[0]
+def _ablation(study: HeadStudy, heads: Heads, off: str | None) -> Ablation:
+    return Ablation(study.grid.parse(heads), off=off or study.settings.off)
 
 
 def choose_heads(study: str | Study, paradigm: str, rule: str = "top", n: int = 10, *, seed: int = 1) -> list[str]:
-    """The names of a paradigm's `n` heads by a rule: top, bottom, special or random."""
-    from ..pipelines import masks
+    """The names of a paradigm's `n` heads by a rule: top, bottom, special, or random from the top ones' layers."""
+    from ..studies import masks
 
-    opened = open_study(study)
+    opened = Library.usual().heads(study)
     return opened.grid.names(masks.choose(opened, paradigm, rule, n, seed))
 
 
-def judge_pair(study: str | Study, good: str, bad: str, *, heads: Heads = (), off: str = "zero") -> pd.DataFrame:
+def judge_pair(study: str | Study, good: str, bad: str, *, heads: Heads = (), off: str | None = None) -> pd.DataFrame:
     """The judgement of your own pair, with every head on and with `heads` off."""
-    from ..pipelines.prune import score_pair
+    from ..live import pair
+    from ..live.lab import shared_lab
 
-    return score_pair(*_about_pair(study, good, bad, heads, off)).sentences().drop(columns="paradigm")
+    opened = Library.usual().heads(study)
+    return pair.judge_pair(shared_lab(), opened, pair.typed_pair(good, bad), _ablation(opened, heads, off)).sentences()
 
 
-def deciding_heads(study: str | Study, good: str, bad: str, *, heads: Heads = (), off: str = "zero") -> pd.DataFrame:
+def deciding_heads(
+    study: str | Study, good: str, bad: str, *, heads: Heads = (), off: str | None = None
+) -> pd.DataFrame:
     """What each head adds to your own pair's margin, while `heads` are off."""
-    from ..pipelines import prune
+    from ..live import pair
+    from ..live.lab import shared_lab
 
-    return prune.deciding_heads(*_about_pair(study, good, bad, heads, off))
+    opened = Library.usual().heads(study)
+    return pair.deciding_heads(shared_lab(), opened, pair.typed_pair(good, bad), _ablation(opened, heads, off))
 
 
 def attention(
-    study: str | Study, good: str, bad: str, head: str, *, heads: Heads = (), off: str = "zero"
+    study: str | Study, good: str, bad: str, head: str, *, heads: Heads = (), off: str | None = None
 ) -> pd.DataFrame:
     """Where `head` looks in your own pair, word by word, while `heads` are off."""
-    from ..pipelines import prune
+    from ..live import pair
+    from ..live.lab import shared_lab
 
-    (watched,) = open_study(study).grid.parse([head])
-    return prune.attention(*_about_pair(study, good, bad, heads, off), watched)
-
-
-def _about_pair(
-    study: str | Study, good: str, bad: str, heads: Heads, off: str
-) -> tuple[Lab, Study, str, str, Mask, str]:
-    from ..pipelines.lab import shared_lab
-
-    opened = open_study(study)
-    return shared_lab(), opened, good, bad, opened.grid.parse(heads), off
+    opened = Library.usual().heads(study)
+    (watched,) = opened.grid.parse([head])
+    return pair.attention(shared_lab(), opened, pair.typed_pair(good, bad), _ablation(opened, heads, off), watched)

@@ -6,7 +6,7 @@ import sys
 from collections.abc import Sequence
 
 from .. import collector
-from ..errors import HeadscopeError
+from ..errors import HeadscopeError, explained
 from ..progress import note
 from .parser import parser
 
@@ -24,7 +24,7 @@ def main(argv: Sequence[str] | None = None) -> int:
         # The reader has had enough, as with `| head`. Python would complain again when it closes the stream.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
     except (HeadscopeError, OSError) as error:
-        note(f"headscope: {error}")
+        note(f"headscope: {explained(error)}")
         return 1
     except KeyboardInterrupt:
         note("\nStopped. Finished work is kept; the same command resumes it.")

@@ -12,8 +12,9 @@ from typing import TYPE_CHECKING, Any
 from .. import paths
 from ..api import library, making, pruning
 from ..errors import HeadscopeError
-from ..progress import note
-from ..store.study import Study, open_study
+from ..progress import Progress, note
+from ..studies.library import Library
+from ..studies.study import Status, Study
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -23,7 +24,9 @@ HINTS = ("good", "bad", "header", "order", "paradigm_column", "phenomenon_column
 
 
 def _print(table: pd.DataFrame) -> None:
-    table.to_csv(sys.stdout, index=False, float_format="%.6g", lineterminator="\n")
+    from ..figures.tables import csv_text
+
+    sys.stdout.write(csv_text(table))
 
 
 def printing(function: Callable[..., pd.DataFrame], **fixed: Any) -> Command:
@@ -60,9 +63,10 @@ def serve(host: str, no_browser: bool, port: int | None = None, public_url: str 
 
 
 def prepare(check: bool, studies: Sequence[str] = ()) -> None:
-    from ..pipelines import prepare
+    from ..live.lab import shared_lab
+    from ..serving import prepare
 
-    needs = prepare.needs(studies)
+    needs = prepare.needs(Library.usual(), shared_lab(), studies)
     failures = [] if check else prepare.fetch(needs)
     rows = [(need.kind, need.name, need.megabytes, "ready" if need.ready() else "missing") for need in needs]
     csv.writer(sys.stdout, lineterminator="\n").writerows([("kind", "name", "megabytes", "status"), *rows])
@@ -71,12 +75,15 @@ def prepare(check: bool, studies: Sequence[str] = ()) -> None:
 
 
 def studies() -> None:
-    csv.writer(sys.stdout, lineterminator="\n").writerows([library.STUDY_COLUMNS, *library.study_rows()])
+    csv.writer(sys.stdout, lineterminator="\n").writerows([library.STUDY_COLUMNS, *library.study_rows(Library.usual())])
 
 
 def export(study: str, **options: Any) -> None:
     _print(library.export(study, **options))
-    if (status := open_study(study).status) != "complete":
+    opened = Library.usual().find(study)
+    if faults := opened.store.faults():
+        note(f"This table is whole, but other files of the study are damaged or missing: {', '.join(faults)}.")
+    elif (status := opened.status) is not Status.COMPLETE:
         note(f"The study is {status}, so some rows may be missing.")
 
 
@@ -86,22 +93,29 @@ def pair(deciding_heads: bool, **options: Any) -> None:
 
 
 def delete(study: str, yes: bool) -> None:
-    opened = open_study(study)
+    opened = Library.usual().find(study)
     if not yes and not opened.bundled:
         raise HeadscopeError(f"This would remove {opened.folder} for good. Add --yes to do it.")
     library.delete(opened)
 
 
 def rebuild(names: Sequence[str], into: Path = paths.BUNDLED) -> None:
-    from ..pipelines import bundled
+    from ..making import bundled
 
-    for name in names or bundled.NAMES:
-        note(f"{name} is complete, in {bundled.rebuild(name, into).folder}.")
+    for name in names or bundled.RECIPES:
+        note(f"{name} is complete, in {bundled.rebuild(name, Library.usual(), into).folder}.")
 
 
 def job(name: str) -> None:
-    from ..pipelines.jobs import job_named
+    from ..making.jobs import Job
+    from ..making.requests import Request
+
+    def carry_out(request: Request, progress: Progress) -> None:
+        from ..making.run import run
+
+        run(request, own, progress, as_job=True)
 
     if hasattr(os, "nice"):  # The dashboard comes first.
         os.nice(5)
-    job_named(name).execute(lambda verb, options, progress: getattr(making, verb)(**options, progress=progress))
+    own, at_once = Library.usual(), os.environ.get("HEADSCOPE_JOBS", "")
+    Job(own, own.place(name).name).execute(carry_out, max(int(at_once), 1) if at_once.isdecimal() else 1)

@@ -5,8 +5,11 @@ import sys
 from collections.abc import Callable
 from pathlib import Path
 
+from ..ablation import GAMES, WAYS_OFF
 from ..api import erasure, library, making, pruning
 from ..errors import HeadscopeError
+from ..models.judges import JUDGES
+from ..studies import tables
 from . import commands
 from .commands import Command, completing, printing, with_suite, writing
 
@@ -55,7 +58,7 @@ def _scheduler(sub: Parser) -> None:
 
 
 def _layers(text: str) -> list[int]:
-    from ..pipelines.erase_plan import parse_layers
+    from ..making.plan_erasure import parse_layers
 
     try:
         return parse_layers(text)
@@ -83,12 +86,17 @@ def _heads(add: Add) -> None:
     sub = add("attribute", with_suite(completing(making.attribute)), "make or resume a study of Shapley head values")
     sub.add_argument("name", metavar="NAME")
     sub.add_argument("--model", metavar="ID", help="hub name or folder (default: the adapter's, or bert-base-cased)")
+    sub.add_argument("--revision", metavar="R", help="a branch, tag or commit of the model, such as step1000")
     sub.add_argument("--suite", help=f"{SUITE} (default: blimp)")
     _suite_flags(sub)
-    sub.add_argument("--judge", metavar="J", help="classifier or likelihood (default: classifier, if one can be had)")
+    sub.add_argument("--judge", metavar="J", help=f"{', '.join(JUDGES)} (default: classifier, if one can be trained)")
     sub.add_argument("--adapter-from", metavar="STUDY", help="copy this study's classifier, and train none")
     sub.add_argument("--method", choices=["fast", "permutation"], help="default: fast; permutation is the paper's")
-    sub.add_argument("--width", type=float, metavar="W", help="smoothing of accuracy (default: 1; the paper's: 0)")
+    sub.add_argument("--game", choices=GAMES, help="give heads credit for the margin (default), or as the paper does")
+    sub.add_argument(
+        "--width", type=float, metavar="W", help="smoothing in the paper's game, which it selects (default: 1)"
+    )
+    sub.add_argument("--off", choices=WAYS_OFF, help="what a head gives when off (default: mean; zero for the paper)")
     sub.add_argument("--seed", type=int, metavar="N", help="for training and sampling (default: 0)")
     sub.add_argument("--cross-pruning", action="store_true", help="also score each paradigm's top heads on all others")
     _scheduler(sub)
@@ -97,7 +105,7 @@ def _heads(add: Add) -> None:
         "place", with_suite(printing(pruning.place, progress=True)), "find the paradigms that are most like yours"
     )
     sub.add_argument("suite", metavar="SUITE", help=SUITE)
-    sub.add_argument("--among", required=True, metavar="STUDY", help="such as bert or gpt2")
+    sub.add_argument("--among", required=True, metavar="STUDY", help="such as gpt2 or bert")
     sub.add_argument("--nearest", type=int, metavar="N", help="how many to list for each paradigm (default: 10)")
     sub.add_argument("--scaling", metavar="S", help="shape (default), paper-unit or paper")
     _suite_flags(sub)
@@ -105,7 +113,9 @@ def _heads(add: Add) -> None:
 
 def _live(add: Add) -> None:
     def off(sub: Parser) -> None:
-        sub.add_argument("--off", choices=["zero", "mean"], help="what a head gives when it is off (default: zero)")
+        sub.add_argument(
+            "--off", choices=WAYS_OFF, help="what a head gives when off (default: as for the study's maps)"
+        )
 
     run = with_suite(printing(pruning.prune, progress=sys.stderr.isatty()))
     sub = _about_study(add, "prune", run, "switch heads off and score the development pairs")
@@ -116,10 +126,11 @@ def _live(add: Add) -> None:
     rule.add_argument("--top", type=int, metavar="N", help="each paradigm's N most valuable heads")
     rule.add_argument("--bottom", type=int, metavar="N", help="its N least valuable heads")
     rule.add_argument("--special", type=int, metavar="N", help="the N heads most special to it")
-    rule.add_argument("--random", type=int, metavar="N", help="N random heads")
+    rule.add_argument("--random", type=int, metavar="N", help="N random heads, from the layers of the top N")
     sub.add_argument("--mask-from", metavar="P", help="choose the heads by this paradigm's map, for all paradigms")
     sub.add_argument("--seed", type=int, metavar="N", help="which random draw (default: 1)")
     sub.add_argument("--sentences", action="store_true", help="a row for each pair, those that flipped first")
+    sub.add_argument("--controls", action="store_true", help="also score the controls, and say if the loss is specific")
     off(sub)
 
     sub = _about_study(add, "pair", commands.pair, "judge your own pair, with and without some heads")
@@ -168,14 +179,14 @@ def _library(add: Add) -> None:
     add("studies", commands.studies, "list the bundled studies and your own")
 
     sub = _about_study(add, "export", commands.export, "print one of a study's tables")
-    sub.add_argument("table", choices=[table for tables in library.TABLES.values() for table in tables])
+    sub.add_argument("table", choices=[table for kind in tables.TABLES for table in tables.exports(kind)])
     sub.add_argument("--k", type=int, metavar="N", help="the number of clusters (default: 10)")
     sub.add_argument("--scaling", metavar="S", help="shape (default), paper-unit or paper")
 
     sub = _about_study(add, "report", writing(library.report), "write a study's figures and methods as one web page")
     sub.add_argument("file", metavar="FILE.html")
 
-    _scheduler(_about_study(add, "resume", completing(making.resume), "finish a study by its stored settings"))
+    _scheduler(_about_study(add, "resume", completing(making.resume), "finish or mend a study"))
     _scheduler(_about_study(add, "cross-prune", completing(making.cross_prune), "add cross-pruning to a study"))
     _scheduler(_about_study(add, "retrain", completing(making.retrain), "make a study's sibling, with another seed"))
 

@@ -137,27 +137,31 @@ def reliance(rows: pd.DataFrame, head: str, count: int = 12, *, label: str) -> g
 
 
 def accuracy(rows: pd.DataFrame) -> go.Figure:
-    """Each paradigm's accuracy with every head on, in both pairings (the paper's Figure 4)."""
+    """Each paradigm's accuracy with every head on, beside whichever other scores it has (the paper's Figure 4)."""
     names = style.titles(rows["paradigm"])
-    minimal = go.Scatter(
-        x=rows["accuracy"],
-        y=names,
-        mode="markers",
-        name="True minimal pairs",
-        marker={"size": 10, "color": list(map(style.phenomenon_colour, rows["phenomenon"]))},
-        customdata=rows[["right", "pairs", "ties"]],
-        hovertemplate="%{y}<br>%{customdata[0]} of %{customdata[1]} right; %{customdata[2]} ties<extra></extra>",
-    )
-    permuted = go.Scatter(
-        x=rows["permuted_accuracy"],
-        y=names,
-        mode="markers",
-        name="The paper's permuted pairs",
-        marker={"size": 7, "symbol": "x-thin", "line": {"color": style.GREY, "width": 1.5}},
-        hovertemplate="%{y}<br>%{x:.0%} with permuted pairs<extra></extra>",
-    )
+    traces = [
+        go.Scatter(
+            x=rows["accuracy"],
+            y=names,
+            mode="markers",
+            name="True minimal pairs",
+            marker={"size": 10, "color": list(map(style.phenomenon_colour, rows["phenomenon"]))},
+            customdata=rows[["right", "pairs", "ties"]],
+            hovertemplate="%{y}<br>%{customdata[0]} of %{customdata[1]} right; %{customdata[2]} ties<extra></extra>",
+        )
+    ]
+    for column, name, symbol in (
+        ("one_order_accuracy", "In one order", "line-ns"),
+        ("permuted_accuracy", "The paper's permuted pairs", "x-thin"),
+        ("bigram_accuracy", "Word bigrams alone", "diamond-open"),
+    ):
+        marker = {"size": 7, "symbol": symbol, "color": style.GREY, "line": {"color": style.GREY, "width": 1.5}}
+        hover = "%{y}: %{x:.0%}"
+        traces.append(
+            go.Scatter(x=rows[column], y=names, mode="markers", name=name, marker=marker, hovertemplate=hover)
+        )
     return style.figure(
-        [minimal, permuted] if rows["permuted_accuracy"].notna().any() else [minimal],
+        [trace for trace in traces if not np.isnan(trace.x).all()],
         110 + 18 * len(rows),
         style.Saved(
             "Accuracy with every head on",

@@ -7,9 +7,17 @@ import plotly.graph_objects as go
 from ..arrays import Floats
 from . import style
 
+MEASURES = {"accuracy": "Accuracy", "margin": "Mean margin (nats)", "one_order": "One-order accuracy"}
+_LINES = {
+    "top": ("Its top heads", style.POSITIVE, "solid"),
+    "random": ("Random heads", style.GREY, "solid"),
+    "unrelated": ("Unrelated top heads", style.NEGATIVE, "dash"),
+    "others": ("Cost to other phenomena", "#009988", "dot"),
+}
 
-def curve(rows: pd.DataFrame, title: str, height: int = 340) -> go.Figure:
-    """The paper's Figure 3, with the range of the random draws beside it."""
+
+def curve(rows: pd.DataFrame, title: str, height: int = 340, *, measure: str = "accuracy") -> go.Figure:
+    """The paper's Figure 3, with its controls."""
     x = rows["heads"]
     band = go.Scatter(
         x=[*x, *x[::-1]],
@@ -20,29 +28,36 @@ def curve(rows: pd.DataFrame, title: str, height: int = 340) -> go.Figure:
         hoverinfo="skip",
         showlegend=False,
     )
+    shares = measure != "margin"
     lines = [
         go.Scatter(
             x=x,
             y=rows[column],
             name=name,
             mode="lines+markers",
-            line={"color": colour, "width": 3},
-            hovertemplate=f"%{{x}} {column} heads off: %{{y:.1%}}<extra></extra>",
+            line={"color": colour, "width": 3 if column == "top" else 2, "dash": dash},
+            hovertemplate=f"%{{x}} heads off: %{{y:{'.1%' if shares else '.2f'}}}",
         )
-        for column, name, colour in (("top", "Top heads", style.POSITIVE), ("random", "Random heads", style.GREY))
+        for column, (name, colour, dash) in _LINES.items()
+        if column in rows
     ]
+    lowest = min(0.45, rows.drop(columns="heads").min().min() - 0.05)
+    scale = {"tickformat": ".0%", "range": [max(lowest, -0.02), 1.02]} if shares else {"rangemode": "tozero"}
+    key = "The grey band is the range of the random draws, and the level line is guessing."
+    if "others" in rows:
+        key += " The cost to other phenomena is that of the same top heads, on other pairs."
+    if measure == "one_order":
+        key += " The classifier sees each pair in one order only, so a lean to one position counts as a loss."
     return style.figure(
         [band, *lines],
         height,
-        style.Saved(
-            title, "The grey band is the range of the random draws, and the dotted line is guessing.", height=240
-        ),
+        style.Saved(title, key, height=240),
         title=style.heading(title),
         showlegend=True,
-        legend={"orientation": "h", "x": 0, "y": 0, "yanchor": "bottom", "bgcolor": "rgba(0,0,0,0)"},
+        legend={"orientation": "h", "x": 0, "y": 0, "yref": "container", "yanchor": "bottom", "font": {"size": 12}},
         xaxis=style.axis("Heads switched off", tickvals=list(x)),
-        yaxis=style.axis("Accuracy", tickformat=".0%", range=[min(0.4, rows["top"].min() - 0.1), 1.02]),
-        shapes=[style.level(0.5, "guessing")],
+        yaxis=style.axis(MEASURES[measure], **scale),
+        shapes=[style.level(0.5 if shares else 0, "guessing")],
     )
 
 

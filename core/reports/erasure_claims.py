@@ -4,18 +4,17 @@ import pandas as pd
 
 from ..analysis.maps import Z
 from ..erasure import conclusion, downstream
-from ..pipelines import erasure_results
-from ..pipelines.bundled import SUBJECTHOOD
-from ..store.study import open_study
+from ..studies.bundled import SUBJECTHOOD
+from ..studies.library import Library
 from .claim import Claim
 
 
-def claims() -> list[Claim]:
-    study = open_study(SUBJECTHOOD)
-    probes = erasure_results.probes(study).pivot(index="iteration", columns="layer", values="accuracy")
-    mnli = erasure_results.compared(study, "mnli", ["inlp"])
-    passives = erasure_results.compared(study, "hans-passive", ["inlp", "inlp-centred", "random", "leace"])
-    answers = erasure_results.answers(study).query("task == 'mnli' and eraser == 'inlp'")
+def claims(library: Library) -> list[Claim]:
+    study = library.erasure(SUBJECTHOOD)
+    probes = study.probes().pivot(index="iteration", columns="layer", values="accuracy")
+    mnli = study.compared("mnli", ["inlp"])
+    passives = study.compared("hans-passive", ["inlp", "inlp-centred", "random", "leace"])
+    answers = study.answers().query("task == 'mnli' and eraser == 'inlp'")
     return [
         _middle(probes),
         _falls(probes),

@@ -10,13 +10,14 @@ import pandas as pd
 
 from ..analysis import cluster_tests, clusters
 from ..analysis.maps import TOP
+from ..analysis.pruning import ONE_ORDER
 from ..analysis.scaling import SCALINGS
 from ..arrays import Bools
 from ..errors import HeadscopeError
-from ..pipelines import clustering, results
-from ..pipelines.bundled import RECIPES
-from ..pipelines.clustering import Grouping
-from ..store.study import Study, open_study
+from ..studies import bundled, clustering
+from ..studies.clustering import Grouping
+from ..studies.heads import HeadStudy
+from ..studies.library import Library
 from .claim import Claim
 
 PAPER_K = 10
@@ -43,10 +44,10 @@ PAPER_GROUPS: dict[str, tuple[float, bool, list[str]]] = {
 """The paper's t for each of its six clusters, whether it was significant, and the members that both models share."""
 
 
-def claims() -> list[Claim]:
-    studies = [open_study("bert"), open_study("roberta")]
+def claims(library: Library) -> list[Claim]:
+    studies = [library.heads(bundled.PAPERS_BERT), library.heads(bundled.PAPERS_ROBERTA)]
     if not all(map(_has_every_map, studies)):
-        raise HeadscopeError("The claims need every map of bert and roberta. Run `headscope rebuild`.")
+        raise HeadscopeError("The claims need every map of bert-paper and roberta-paper.", "Reinstall Headscope.")
     bert, roberta = (clustering.group(study, PAPER_K, "paper") for study in studies)
     groups = {name: np.isin(bert.paradigms, members) for name, (_, _, members) in PAPER_GROUPS.items()}
     return [
@@ -59,26 +60,40 @@ def claims() -> list[Claim]:
     ]
 
 
-def purity_by_scaling() -> pd.DataFrame:
+def purity_by_scaling(library: Library) -> pd.DataFrame:
     """Purity against the phenomena for each bundled study and scaling, over k-means seeds."""
-    studies = [study for study in map(open_study, RECIPES) if _has_every_map(study)]
+    studies = [
+        study
+        for study in library.with_maps().values()
+        if study.bundled and study.settings.suite == "blimp" and _has_every_map(study)
+    ]
     groupings = [clustering.group(study, PAPER_K, scaling) for study in studies for scaling in SCALINGS]
     rows = [(g.study.name, g.scaling, *clusters.mean_purity(g.clustering.reruns, g.phenomena)) for g in groupings]
     return pd.DataFrame(rows, columns=["study", "scaling", "purity", "sd"])
 
 
-def _has_every_map(study: Study) -> bool:
+def _has_every_map(study: HeadStudy) -> bool:
     return study.finished("values") == set(study.settings.paradigms)
 
 
 def _top_heads(bert: Grouping) -> Claim:
-    rows = results.curves(bert.study).query(f"heads == {TOP}")
-    top, random = (-rows["delta"][chosen].mean() for chosen in (rows["draw"] == 0, rows["draw"] > 0))
+    def falls(curves: pd.DataFrame, column: str) -> tuple[float, float]:
+        rows = curves.query(f"heads == {TOP}")
+        return -rows[column][rows["draw"] == 0].mean(), -rows[column][rows["draw"] > 0].mean()
+
+    fair = bert.study.fair_curves()
+    one_order, one_order_random = falls(bert.study.curves(), f"{ONE_ORDER}delta")
+    top, random = falls(fair, "delta")
+    best = fair.query(f"heads == {TOP} and draw == 0")
     return Claim(
         "Removing a paradigm's top ten heads costs much accuracy",
-        "Shown as a curve (Figure 3), with no random control",
-        f"In BERT, mean accuracy falls by {top:.3f}; with ten random heads, by {random:.3f}",
-        "The fall is 0.10 or more beyond that of random heads",
+        "Shown as a curve (Figure 3), for one order of each pair, with no random control",
+        f"In one order, as in the paper, BERT's mean accuracy falls by {one_order:.3f} (with ten random heads, by "
+        f"{one_order_random:.3f}). Asked in both orders it falls by {top:.3f} ({random:.3f}), over "
+        f"{len(best)} paradigms, while the margin goes from {best['margin_before'].mean():.1f} to "
+        f"{best['margin_after'].mean():.1f}. The two differ because the pruned classifier leans to one position, which "
+        "costs it answers in one order and cancels over both",
+        "Asked in both orders, the fall is 0.10 or more beyond that of random heads",
         bool(top - random >= 0.1),
     )
 
@@ -102,7 +117,7 @@ def _in_cluster_pruning(bert: Grouping, groups: dict[str, Bools]) -> Claim:
     deltas, numbered = bert.deltas(), dict(enumerate(groups.values()))
     tests = cluster_tests.paper_test(deltas, numbered).set_axis(list(groups))
     significant = (tests["p_adjusted"] <= PAPER_ALPHA) & (tests["t"] < 0)
-    sound = cluster_tests.permutation_test(deltas, numbered).set_axis(list(groups))["p_adjusted"] <= 0.05
+    sound = cluster_tests.permutation_test(bert.margin_deltas(), numbered).set_axis(list(groups))["p_adjusted"] <= 0.05
 
     def listed(rows: list[tuple[str, float, bool]]) -> str:
         return "t: " + ", ".join(f"{name} {t:.3f}{' (significant)' * bool(mark)}" for name, t, mark in rows)
@@ -111,7 +126,7 @@ def _in_cluster_pruning(bert: Grouping, groups: dict[str, Bools]) -> Claim:
         "In BERT, in-cluster pruning hurts significantly more for NPI, Binding and Filler-gap",
         listed([(name, t, mark) for name, (t, mark, _) in PAPER_GROUPS.items()]) + " (Table 8)",
         listed([(name, tests["t"][name], significant[name]) for name in groups])
-        + f". The permutation test passes, at 0.05: {', '.join(sound.index[sound]) or 'none'}",
+        + f". Headscope's own test, on margins, passes, at 0.05: {', '.join(sound.index[sound]) or 'none'}",
         f"On the paper's groups, its three significant ones are so here, by its test at {PAPER_ALPHA}",
         all(significant[name] for name, (_, mark, _) in PAPER_GROUPS.items() if mark),
     )
@@ -120,13 +135,14 @@ def _in_cluster_pruning(bert: Grouping, groups: dict[str, Bools]) -> Claim:
 def _stability(bert: Grouping, roberta: Grouping) -> Claim:
     table = clustering.purities(bert, roberta).set_index(["against", "runs_of"])
     purity, chance = table["purity"], table["purity"] + 3 * table["sd"]
-    models = {"bert": "BERT", "roberta": "RoBERTa"}
+    models = {bert.study.name: "BERT", roberta.study.name: "RoBERTa"}
     return Claim(
         "Clusters are far more stable than chance",
         "Purity against BERT's: BERT 0.497, RoBERTa 0.530, random 0.277. "
         "Against RoBERTa's: BERT 0.532, RoBERTa 0.765, random 0.285 (Table 5)",
         ". ".join(
-            f"Against {label}'s: BERT {purity[name, 'bert']:.3f}, RoBERTa {purity[name, 'roberta']:.3f}, "
+            f"Against {label}'s: BERT {purity[name, bert.study.name]:.3f}, "
+            f"RoBERTa {purity[name, roberta.study.name]:.3f}, "
             f"random {purity[name, 'random clusters']:.3f}"
             for name, label in models.items()
         ),

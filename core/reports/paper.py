@@ -2,6 +2,7 @@
 
 from ..analysis.clusters import RUNS
 from ..analysis.scaling import SCALINGS
+from ..studies.library import Library
 from . import erasure_claims, head_claims
 from .claim import Claim
 
@@ -13,8 +14,8 @@ The Clusters and Erasure pages compute the same tables.
 ## Shapley head values
 
 Fekete and Bjerva, *Linguistically Grounded Analysis of Language Models using Shapley Head Values*, with the paper's
-scaling and k = 10. The studies differ from the paper's in [training and smoothing](methods.md), and prune on minimal
-pairs that did not choose the heads."""
+scaling and k = 10, in the studies `bert-paper` and `roberta-paper`. These differ from the paper's in
+[training and smoothing](methods.md), and prune on minimal pairs that did not choose the heads."""
 _ERASURE = """
 ## Subjecthood erasure
 
@@ -30,15 +31,15 @@ def _listed(claims: list[Claim]) -> list[str]:
     ]
 
 
-def document() -> str:
-    lines = [_START, *_listed(head_claims.claims()), "\n### Purity against the 13 phenomena\n"]
+def document(library: Library) -> str:
+    lines = [_START, *_listed(head_claims.claims(library)), "\n### Purity against the 13 phenomena\n"]
     lines.append(f"At k = 10: the mean and standard deviation over {RUNS} k-means seeds, by [scaling](clusters.md).\n")
     lines += ["| Study | " + " | ".join(f"`{name}`" for name in SCALINGS) + " |", "| --- " * (len(SCALINGS) + 1) + "|"]
-    for study, rows in head_claims.purity_by_scaling().groupby("study"):
+    for study, rows in head_claims.purity_by_scaling(library).groupby("study", sort=False):
         cells = (f"{purity:.3f} ± {sd:.3f}" for purity, sd in zip(rows["purity"], rows["sd"], strict=True))
         lines.append(f"| `{study}` | {' | '.join(cells)} |")
-    return "\n".join([*lines, _ERASURE, *_listed(erasure_claims.claims())])
+    return "\n".join([*lines, _ERASURE, *_listed(erasure_claims.claims(library))])
 
 
 if __name__ == "__main__":
-    print(document())
+    print(document(Library.usual()))

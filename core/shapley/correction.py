@@ -24,13 +24,14 @@ class Budget:
 
 
 def correct(
-    scorer: Scorer, samples: Samples, width: float | None, budget: Budget, rng: np.random.Generator
+    scorer: Scorer, samples: Samples, width: float | None, budget: Budget, bend: Floats, rng: np.random.Generator
 ) -> tuple[Floats, Floats]:
     """Terms `[samples, heads]` whose means are the values, and the bias that may be left in each value.
 
     The heads of the budget get about its number of real flips between them, drawn afresh
     after the pilot, which makes their terms unbiased. Guesses tend to run low by one factor, so the remaining heads are
     scaled by the median factor of those others, and are taken to stray from it, for their size, as far as they do.
+    They also get the terms in `bend`, for the error that is known without flips.
     """
     terms, stakes = samples.terms, _stakes(samples)
     guessed, spread = terms.mean(0), _rms(terms)
@@ -49,12 +50,12 @@ def correct(
     misses[rows, columns] = flip(scorer, samples, rows, heads[columns], width) - samples.guesses[rows, heads[columns]]
     corrections = factors * misses / np.maximum(chances, TINY)
 
-    missed = corrections.mean(0)[always:]
+    missed = corrections.mean(0)[always:] - bend.mean(0)[chosen]
     shortfall = float(np.median(missed * guessed[chosen] / (guessed[chosen] ** 2 + TINY)))
     size = np.abs(guessed) + spread / 4
     doubt = size * _rms((missed - shortfall * guessed[chosen]) / (size[chosen] + evidence[chosen] + TINY))
     doubt[heads] = 0
-    corrected = terms * (1 + shortfall)
+    corrected = terms * (1 + shortfall) + bend
     corrected[:, heads] = terms[:, heads] + corrections
     return corrected, doubt
 

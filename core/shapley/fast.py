@@ -1,7 +1,7 @@
 """The default estimator: first-order guesses of every head's marginal at once, corrected by real flips."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -10,7 +10,7 @@ from ..checks import check_between, check_count
 from ..errors import HeadscopeError
 from .correction import Budget, correct
 from .game import Estimate, Scorer, item_variance
-from .guesses import Samples, draw, guess
+from .guesses import Samples, curvature, draw, guess
 
 ROUND = 200
 """Samples between two looks at the error."""
@@ -21,13 +21,13 @@ class Fast:
     """The defaults suit the `margin` game, whose guesses are steady."""
 
     least: int = 200
-    most: int = 2000
+    most: int = 1600
     """Samples. A paradigm that needs more is marked as noisy."""
-    agreement: float = 0.95
+    agreement: float = 0.93
     """Sampling stops when two halves of the samples would correlate this well."""
     corrected: int = 12
-    flips: int = 3000
-    flips_per_sample: float = 4.0
+    flips: int = 2400
+    flips_per_sample: float = 3.0
     """The `corrected` heads share so many real flips for each sample, but no more than `flips`."""
     pilot: int = 1
     """In so many samples every head is flipped, to find those whose guesses are wrong."""
@@ -35,6 +35,8 @@ class Fast:
     """Its heads are corrected besides. Their outputs can be so large that a slope says little about losing them."""
     balance: float = 2.0
     """How far heads that are off may be weighted up. At 1 there is a little less noise, and twice the bias."""
+    extrapolate: bool = True
+    """Whether to estimate, layer by layer, the bias that the balance leaves in the heads that are not flipped."""
 
     def __post_init__(self) -> None:
         for name in ("least", "most", "corrected", "flips", "pilot"):
@@ -56,7 +58,8 @@ class Fast:
         """From guesses to values. The samples must be whole passes over the items."""
         always = scorer.n_first if self.first_layer else 0
         flips = min(self.flips, math.ceil(self.flips_per_sample * len(samples.items)))
-        terms, doubt = correct(scorer, samples, width, Budget(always, self.corrected, flips, self.pilot), rng)
+        bend = curvature(samples, self.balance, scorer.n_first) if self.extrapolate else np.zeros(samples.on.shape)
+        terms, doubt = correct(scorer, samples, width, Budget(always, self.corrected, flips, self.pilot), bend, rng)
         by_item, sampling = _by_item(terms, scorer.n_items)
         se = np.sqrt(np.maximum(item_variance(by_item), sampling) + doubt**2)
         return Estimate(by_item, se, np.sqrt(sampling), len(terms), noisy=not self._precise(scorer, samples))
@@ -75,7 +78,7 @@ def _by_item(terms: Floats, items: int) -> tuple[Floats, Floats]:
     return passes.mean(0), passes.var(0, ddof=1).mean(0) / len(terms)
 
 
-FOR_PAPER = Fast(least=600, most=3000, flips=1200, pilot=3)
+FOR_PAPER = Fast(least=600, most=3000, agreement=0.95, flips=1200, pilot=3, extrapolate=False)
 """Accuracy changes only near a margin of zero, so the paper's game needs more samples."""
-FOR_PAPER_CAUSAL = Fast(least=600, most=1600, flips=3000, flips_per_sample=5, pilot=3)
+FOR_PAPER_CAUSAL = replace(FOR_PAPER, most=1600, flips=3000, flips_per_sample=5)
 """With heads zeroed, guesses say little in a causal model's lower layers, so more of the time goes to real flips."""

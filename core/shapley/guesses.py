@@ -58,6 +58,19 @@ def marginal_factors(on: Bools, balance: float) -> Floats:
     return np.asarray(sides * ~(on & (sizes == m)) * (n * (n - m + 1) / ((n + 1) * (n - m))))
 
 
+def curvature(samples: Samples, balance: float, per_layer: int) -> Floats:
+    """Terms `[samples, heads]` whose means are what the curvature of the score still takes from the guesses.
+
+    That error falls as one over the balance, so it follows from how far balancing has moved the guesses. For one head
+    this is too noisy. It is summed over each layer, and shared out by the size of the heads' guesses.
+    """
+    unbalanced = marginal_factors(samples.on, 1) * (samples.weights / samples.chances)[:, None] * samples.guesses
+    left = (samples.terms - unbalanced) / max(balance - 1, 1e-12)
+    layers = np.arange(left.shape[1]) // per_layer
+    same_layer, size = layers[:, None] == layers, np.sqrt((samples.terms**2).mean(0))
+    return np.asarray(left @ same_layer * size / (size @ same_layer + 1e-12))
+
+
 def draw(scorer: Scorer, passes: int, past: Samples | None, rng: np.random.Generator) -> Drawn:
     """Some passes over the items. Set sizes are drawn by how much they have mattered."""
     n = scorer.n_heads

@@ -19,9 +19,11 @@ def write_atomically(path: Path, content: bytes) -> None:
             os.fsync(file.fileno())
         _replace(draft, path)
     except OSError as error:
-        draft.unlink(missing_ok=True)
+        with suppress(OSError):
+            draft.unlink()
         raise HeadscopeError(
-            f"Could not write {path}: {error.strerror}. Finished work is kept; run the same command again to resume."
+            f"{path} could not be written: {error.strerror}.",
+            "Check that you may write there and that the disk has room, then try again. Finished work is kept.",
         ) from error
 
 

@@ -1,90 +1,64 @@
-"""What a study records about itself: all that is needed to repeat it."""
+"""What a stored folder records about itself: what it is, how to repeat it, and a checksum for each file."""
 
 import json
+import re
 from dataclasses import asdict, dataclass, field
+from hashlib import sha256
 from typing import Any
 
-from ..errors import HeadscopeError
+FORMAT = 2
+MANIFEST = "manifest.json"
+FILE_NAME = re.compile(r"(?:\w[\w.-]{0,63}/){0,2}[\w-]{1,64}\.(?:json|parquet|safetensors)")
+"""No such name leads out of its folder."""
 
-FORMAT = 1
 
-
-@dataclass(frozen=True)
-class _Settings:
-    """Everything that the numbers depend on. A study resumes only under equal settings."""
-
-    model: str
-    weights_sha256: str
-    layers: int
-
-    def differences(self, other: "_Settings") -> list[str]:
-        if type(self) is not type(other):
-            return ["kind"]
-        return [name for name, value in vars(self).items() if value != getattr(other, name)]
+class NewerFormatError(ValueError):
+    """The manifest is of a later release."""
 
 
 @dataclass(frozen=True)
-class Settings(_Settings):
-    heads: int
-    suite: str
-    suite_hash: str
-    paradigms: dict[str, str]
-    """Each paradigm's phenomenon."""
-    judge: str
-    training: dict[str, Any] | None
-    """The classifier's `recipe`, with its `seed`, and the `suite` that it was trained on and its `suite_hash`."""
-    adapter_from: str | None
-    method: str
-    estimator: dict[str, Any]
-    width: float
-    seed: int
-
-    @property
-    def trains(self) -> bool:
-        """Whether the study trains a classifier of its own."""
-        return bool(self.training) and not self.adapter_from
-
-
-@dataclass(frozen=True)
-class ErasureSettings(_Settings):
-    labels: list[str]
-    """What each of the model's outputs means."""
-    treebank: str
-    treebank_hash: str
-    concept: str
-    probed: list[int]
-    """The layers."""
-    classifiers: int
-    penalty: float
-    strength: float
-    sweeps: list[dict[str, Any]]
-    """Each scores the first `pairs` of a `task` under some `erasers` at some `layers`."""
-    seed: int
-
-
-KINDS: dict[str, type[Settings | ErasureSettings]] = {"heads": Settings, "erasure": ErasureSettings}
+class Entry:
+    sha256: str
+    units: int = 1
+    """How many units of work, such as paradigms, a table holds."""
 
 
 @dataclass(frozen=True)
 class Manifest:
-    settings: Settings | ErasureSettings
-    revision: str | None
-    cross_pruning: bool = False
-    complete: bool = False
+    kind: str
+    settings: dict[str, Any]
+    """Everything that the numbers depend on."""
+    commit: str | None = None
+    """Of the model on the hub."""
+    optional: list[str] = field(default_factory=list)
+    """The optional tables that were asked for."""
+    excused: list[str] = field(default_factory=list)
+    """Files that the release which made the study did not have. It is whole without them, and resuming adds them."""
+    files: dict[str, Entry] = field(default_factory=dict)
+    pending: dict[str, Entry] = field(default_factory=dict)
+    """A file that is being replaced. Until that is done, both its old and its new checksum are right."""
     libraries: dict[str, str] = field(default_factory=dict)
     hardware: list[str] = field(default_factory=list)
     seconds: dict[str, float] = field(default_factory=dict)
-    kind: str = "heads"
-    format: int = FORMAT
 
     def to_json(self) -> bytes:
-        return (json.dumps(asdict(self), indent=1) + "\n").encode()
+        fields = {"format": FORMAT} | asdict(self)
+        return (json.dumps(fields | {"checksum": _checksum(fields)}, indent=1) + "\n").encode()
 
     @classmethod
-    def from_json(cls, content: bytes) -> "Manifest":
-        fields = json.loads(content)
+    def from_fields(cls, stored: dict[str, Any]) -> "Manifest":
+        fields = {name: value for name, value in stored.items() if name != "checksum"}
         if fields["format"] > FORMAT:
-            raise HeadscopeError(
-                f"This study has format {fields['format']}, and this Headscope reads up to {FORMAT}. Upgrade Headscope."
-            )
-        return cls(**fields | {"settings": KINDS[fields["kind"]](**fields["settings"])})
+            raise NewerFormatError(fields["format"])
+        if stored["checksum"] != _checksum(fields):
+            raise ValueError("The manifest's own checksum is wrong")
+        del fields["format"]
+        for name in ("files", "pending"):
+            if not all(map(FILE_NAME.fullmatch, fields[name])):
+                raise ValueError("The manifest lists a file that no study has")
+            fields[name] = {file: Entry(**entry) for file, entry in fields[name].items()}
+        return cls(**fields)
+
+
+def _checksum(fields: dict[str, Any]) -> str:
+    return sha256(json.dumps(fields).encode()).hexdigest()

@@ -1,0 +1,1 @@
+"""All that writes a study: requests, units of work, jobs and Dask."""

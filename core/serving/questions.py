@@ -1,0 +1,211 @@
+"""What pages ask the live worker. Each question is a value, so equal ones are answered once."""
+
+from dataclasses import dataclass, field, replace
+from typing import TYPE_CHECKING
+
+import pandas as pd
+
+from ..ablation import Ablation
+from ..analysis.specificity import Controls
+from ..data.task import Item, Paradigm
+from ..live import controls, entail, pair, place, prune
+from ..live.lab import Lab
+from ..live.prune import Pruned, Trial
+from ..making.requests import ErasureRequest, HeadsRequest
+from ..studies import masks
+from ..studies.erasure import ErasureStudy
+from ..studies.heads import HeadStudy
+from ..studies.library import Library
+from ..studies.study import Study
+from ..studies.tables import ADAPTER, MEANS, PAIRS
+
+if TYPE_CHECKING:
+    from ..making.forecast import Forecast
+
+NOW, SOON, LATER = range(3)
+_READ_BY_LIVE_WORK = (*ADAPTER, MEANS, PAIRS, "values.parquet", "probes.parquet")
+
+
+@dataclass(frozen=True)
+class Libraries:
+    """Import what models need, so that the first one waits only for its weights."""
+
+    priority: int = LATER
+
+    def answer(self, lab: Lab) -> bool:
+        _ = lab.hardware
+        from ..models.loading import import_modelling
+
+        import_modelling()
+        return True
+
+
+@dataclass(frozen=True)
+class AboutStudy:
+    study: Study
+    stamp: object = field(init=False)
+    """Changes when the study is made again under the same name, or gains a file that live work reads."""
+
+    def __post_init__(self) -> None:
+        files = self.study.manifest.files
+        stamp = self.study.model, getattr(self.study.settings, "judge", None), *map(files.get, _READ_BY_LIVE_WORK)
+        object.__setattr__(self, "stamp", stamp)
+
+
+@dataclass(frozen=True)
+class Model(AboutStudy):
+    """Load the study's model ahead of the first click."""
+
+    study: HeadStudy
+    priority: int = SOON
+
+    def answer(self, lab: Lab) -> bool:
+        return bool(lab.judge(self.study))
+
+
+@dataclass(frozen=True)
+class Score(AboutStudy):
+    """A paradigm's development items, with some parts off."""
+
+    study: HeadStudy
+    suite: str
+    paradigm: str
+    ablation: Ablation
+    priority: int = field(default=NOW, compare=False)
+
+    @property
+    def scored(self) -> Paradigm:
+        return self.study.suite_named(self.suite).paradigm(self.paradigm)
+
+    @property
+    def preset(self) -> str | None:
+        """The rule that would choose just these heads from this paradigm's map, if there is one."""
+        heads, maps = self.ablation.heads, self.study.maps()
+        rules = ("top", "bottom", "special") if len(maps.paradigms) > 1 else ("top", "bottom")
+        if not heads or self.paradigm not in maps.phenomena:
+            return None
+        return next(
+            (rule for rule in rules if masks.choose(self.study, self.paradigm, rule, len(heads)) == heads), None
+        )
+
+    def trial(self) -> Trial:
+        return Trial(tuple(self.scored.items("development")), self.ablation)
+
+    def cross_fitted(self) -> Trial | None:
+        """Where these items chose the heads: the same rule, with each half's heads chosen by the other half."""
+        if (rule := self.preset) is None:
+            return None
+        chosen = masks.for_items(self.study, self.scored, rule, len(self.ablation.heads))
+        crossed = Trial.of(self.scored.items("development"), chosen, replace(self.ablation, heads=()))
+        return None if crossed == self.trial() else crossed
+
+    def answer(self, lab: Lab) -> Pruned:
+        # Only the paradigm that is being clicked on is worth the memory of its hidden states.
+        return prune.score(lab, self.study, self.trial(), keep_states=self.priority == NOW)
+
+
+@dataclass(frozen=True)
+class CrossFitted:
+    """The figure to lead with, where `Score.cross_fitted` has a trial."""
+
+    score: Score
+    priority: int = field(default=NOW, compare=False)
+
+    def answer(self, lab: Lab) -> Pruned:
+        return prune.score(lab, self.score.study, self.score.cross_fitted() or self.score.trial())
+
+
+@dataclass(frozen=True)
+class ControlsOf:
+    score: Score
+    priority: int = field(default=LATER, compare=False)
+
+    def answer(self, lab: Lab) -> Controls:
+        score = self.score
+        suite, trial = score.study.suite_named(score.suite), score.cross_fitted() or score.trial()
+        return controls.controls(lab, score.study, suite, score.scored, trial)
+
+
+@dataclass(frozen=True)
+class _AboutPair(AboutStudy):
+    study: HeadStudy
+    item: Item
+    ablation: Ablation
+
+
+@dataclass(frozen=True)
+class PairScore(_AboutPair):
+    priority: int = NOW
+
+    def answer(self, lab: Lab) -> Pruned:
+        return pair.judge_pair(lab, self.study, self.item, self.ablation)
+
+
+@dataclass(frozen=True)
+class DecidingHeads(_AboutPair):
+    priority: int = SOON
+
+    def answer(self, lab: Lab) -> pd.DataFrame:
+        return pair.deciding_heads(lab, self.study, self.item, self.ablation)
+
+
+@dataclass(frozen=True)
+class Attention(_AboutPair):
+    head: int
+    priority: int = NOW
+
+    def answer(self, lab: Lab) -> pd.DataFrame:
+        return pair.attention(lab, self.study, self.item, self.ablation, self.head)
+
+
+@dataclass(frozen=True)
+class Entailment(AboutStudy):
+    study: ErasureStudy
+    premise: str
+    hypothesis: str
+    erasers: tuple[str, ...]
+    layers: tuple[int, ...]
+    directions: int
+    strength: float
+    priority: int = field(default=NOW, compare=False)
+
+    def answer(self, lab: Lab) -> pd.DataFrame:
+        edits = self.erasers, self.layers, self.directions, self.strength
+        return entail.predictions(lab, self.study, self.premise, self.hypothesis, *edits)
+
+
+@dataclass(frozen=True)
+class WordScores(AboutStudy):
+    study: ErasureStudy
+    sentence: str
+    priority: int = NOW
+
+    def answer(self, lab: Lab) -> pd.DataFrame:
+        return entail.word_scores(lab, self.study, self.sentence)
+
+
+@dataclass(frozen=True)
+class Placement(AboutStudy):
+    study: HeadStudy
+    paradigm: Paradigm
+    scaling: str
+    priority: int = LATER
+
+    def answer(self, lab: Lab) -> place.Placed:
+        return place.place(lab, self.study, self.paradigm, self.scaling)
+
+
+@dataclass(frozen=True)
+class ForecastOf:
+    """The request's lists must be tuples. Its name does not matter."""
+
+    request: HeadsRequest | ErasureRequest
+    library: Library
+    priority: int = NOW
+
+    def answer(self, lab: Lab) -> "Forecast":
+        from ..making import forecast
+
+        if isinstance(self.request, HeadsRequest):
+            return forecast.heads(self.request, self.library, lab.hardware)
+        return forecast.erasure(self.request, lab.hardware)

@@ -1,0 +1,1 @@
+"""Stored studies, typed and read-only. Nothing here loads a model."""

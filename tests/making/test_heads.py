@@ -1,0 +1,237 @@
+"""Making, resuming and reading studies, with a tiny model."""
+
+import io
+import json
+import os
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import pandas as pd
+import pytest
+
+from headscope import core
+from headscope.core.pipelines import bundled, results
+from headscope.core.store import files
+
+from .. import tiny
+from ..conftest import ROOT
+
+
+def read(output):
+    return pd.read_csv(io.StringIO(output))
+
+
+def contents(folder):
+    """Every stored file but the manifest, which holds times."""
+    paths = [path for path in folder.rglob("[!.]*") if path.is_file() and path.name != "manifest.json"]
+    return {path.relative_to(folder): path.read_bytes() for path in paths}
+
+
+def test_the_classifier_learns_the_task(study):
+    assert core.export(study, "accuracy")[["accuracy", "permuted_accuracy"]].mean().min() > 0.9
+
+
+@pytest.mark.parametrize(
+    ("table", "columns", "rows"),
+    [
+        ("values", "paradigm,phenomenon,layer,head,value,se", 3 * 8),
+        ("accuracy", "paradigm,phenomenon,accuracy", 3),
+        ("items", "paradigm,good,bad,margin", 3 * 60),
+        ("clusters", "paradigm,phenomenon,cluster", 3),
+        ("cross-pruning", "mask_from,paradigm,delta", 9),
+        ("curves", "paradigm,heads,draw", 3 * 3 * 4),
+        ("diagnostics", "paradigm,phenomenon", 3),
+        ("cluster-tests", "cluster,name,effect,p", 1),
+    ],
+)
+def test_exports_have_their_columns(study, cli, table, columns, rows):
+    status, output, notes = cli("export", "tiny", table)
+    assert (status, notes) == (0, "")
+    assert output.startswith(columns)
+    assert len(read(output)) == rows
+
+
+def test_studies_are_listed_and_a_damaged_one_harms_no_other(study, cli):
+    shutil.copytree(study.folder, study.folder.with_name("broken"))
+    (study.folder.with_name("broken") / "manifest.json").write_text("{")
+    table = read(cli("studies")[1])
+    assert list(table.columns) == ["name", "kind", "model", "status"]
+    assert table.set_index("name")["status"][["tiny", "broken"]].tolist() == ["complete", "unreadable"]
+    assert "tiny" in results.browsable()
+    assert "is damaged" in cli("export", "broken", "clusters")[2]
+
+
+def test_a_damaged_table_is_named(study, cli):
+    (study.folder / "values.parquet").write_bytes(b"not parquet")
+    assert "values.parquet cannot be read" in cli("export", "tiny", "values")[2]
+
+
+def test_a_study_from_a_later_release_asks_for_an_upgrade(study, cli):
+    manifest = study.folder / "manifest.json"
+    manifest.write_text(json.dumps(json.loads(manifest.read_text()) | {"format": 99}))
+    assert "Upgrade Headscope" in cli("export", "tiny", "values")[2]
+
+
+def test_a_study_holds_no_pickle_and_no_sentence(study):
+    stored = contents(study.folder)
+    assert {path.suffix for path in stored} == {".json", ".parquet", ".safetensors"}
+    for path in study.folder.glob("*.parquet"):
+        assert "likes" not in pd.read_parquet(path).to_csv()
+
+
+class Killed(BaseException):
+    pass
+
+
+def test_a_run_stopped_before_each_of_its_writes_ends_with_the_same_files(
+    trained, tiny_model, home, toy_suite, monkeypatch
+):
+    replace, interrupted = Path.replace, set()
+
+    def dying(draft, target):
+        # Each new version of each file fails once, after its draft is written and before it is in place.
+        state = (target, len(interrupted) if target.name == "manifest.json" else draft.read_bytes())
+        if target.name != "manifest.json" and state not in interrupted:
+            interrupted.add(state)
+            raise Killed
+        return replace(draft, target)
+
+    monkeypatch.setattr(Path, "replace", dying)
+    for _ in range(60):
+        try:
+            finished = tiny.attribute("tiny", tiny_model)
+            break
+        except Killed:
+            assert core.open_study("tiny").status == "partial"
+    assert len(interrupted) > 20
+    assert contents(finished.folder) == contents(trained)
+
+
+def test_a_killed_process_frees_its_study_and_resumes(trained, tiny_model, home, toy_suite):
+    script = f"""
+import operator, sys
+from headscope.core.pipelines import bundled, attribute
+from tests import tiny
+tiny.register(operator.setitem)
+attribute.Attributing.summaries = lambda job: (print("waiting", flush=True), sys.stdin.read())
+tiny.attribute("tiny", {str(tiny_model)!r})
+"""
+    with subprocess.Popen([sys.executable, "-c", script], cwd=ROOT, stdin=-1, stdout=-1, text=True) as process:
+        try:
+            assert process.stdout.readline() == "waiting\n"
+            assert core.open_study("tiny").status == "running"
+            with pytest.raises(core.HeadscopeError, match="another process"):
+                tiny.attribute("tiny", tiny_model)
+        finally:
+            process.kill()
+    assert core.open_study("tiny").status == "partial"
+    assert contents(tiny.attribute("tiny", tiny_model).folder) == contents(trained)
+
+
+def test_a_full_disk_is_explained_and_keeps_the_old_file(tmp_path, monkeypatch):
+    def full(_):
+        raise OSError(28, "No space left on device")
+
+    files.write_atomically(tmp_path / "file", b"old")
+    monkeypatch.setattr(os, "fsync", full)
+    with pytest.raises(core.HeadscopeError, match="No space left"):
+        files.write_atomically(tmp_path / "file", b"new")
+    assert [(path.name, path.read_bytes()) for path in tmp_path.iterdir()] == [("file", b"old")]
+
+
+@pytest.mark.parametrize("name", ["tiny", "TINY", "bert"])
+def test_a_name_taken_with_other_settings_is_refused(study, tiny_model, name):
+    before = contents(study.folder), study.manifest
+    with pytest.raises(core.HeadscopeError, match=r"is taken .*seed"):
+        tiny.attribute(name, tiny_model, seed=5)
+    assert (contents(study.folder), study.manifest) == before
+
+
+@pytest.mark.parametrize(
+    ("words", "message"),
+    [
+        (["../out"], "cannot name a study"),
+        (["new", "--model", "no such model"], "no model called"),
+        (["new", "--model", ROOT / "docs"], "no model.safetensors"),
+        (["new", "--paradigm", "wh_islands"], "Did you mean wh_island"),
+        (["new", "--suite", "blump"], "Did you mean blimp"),
+        (["new", "--judge", "oracle"], "no judge called"),
+        (["new", "--adapter-from", "tony"], "Did you mean tiny"),
+        (["new", "--suite", "starter", "--judge", "classifier"], "--adapter-from"),
+        (["new", "--width", "-1"], "width must be"),
+        (["new", "--suite", "blimp"], "Could not download"),
+    ],
+)
+def test_a_mistake_gets_a_clear_message_and_writes_nothing(study, no_blimp, cli, words, message):
+    status, output, notes = cli("attribute", "--suite", "toy", *words)
+    assert (status, output) == (1, "")
+    assert message in notes
+    assert [path.name for path in study.folder.parent.iterdir()] == ["tiny"]
+
+
+def test_a_bundled_study_is_never_written_to(real_bert, home):
+    with pytest.raises(core.HeadscopeError, match="is bundled"):
+        core.attribute("bert-seed2", seed=2, method=bundled.PLAINER, cross_pruning=True)
+
+
+def test_a_file_that_a_reader_holds_for_a_moment_is_still_replaced(tmp_path, monkeypatch):
+    replace, refusals = Path.replace, [PermissionError()] * 2
+
+    def busy(draft, target):
+        if refusals:
+            raise refusals.pop()
+        replace(draft, target)
+
+    monkeypatch.setattr(Path, "replace", busy)
+    files.write_atomically(tmp_path / "file", b"new")
+    assert (tmp_path / "file").read_bytes() == b"new"
+
+
+def test_an_unsupported_architecture_is_named(home, toy_suite, tiny_model, tmp_path):
+    folder = shutil.copytree(tiny_model, tmp_path / "other")
+    (folder / "config.json").write_text('{"model_type": "t5"}')
+    with pytest.raises(core.HeadscopeError, match="type 't5' are not supported"):
+        tiny.attribute("new", folder)
+    assert not home.exists()
+
+
+def test_weights_that_do_not_match_are_refused(study, tmp_path):
+    other = tiny.save_model(tmp_path / "other", "bert", seed=1)
+    with pytest.raises(core.HeadscopeError, match="are not the same"):
+        tiny.attribute("new", other, adapter_from="tiny")
+    manifest = study.folder / "manifest.json"
+    manifest.write_text(manifest.read_text().replace(study.settings.weights_sha256, "0" * 64))
+    with pytest.raises(core.HeadscopeError, match="not those that the study"):
+        core.prune(study, top=1)
+
+
+def test_a_borrowed_adapter_gives_each_paradigm_the_same_values_alone(study):
+    alone = tiny.attribute("alone", None, adapter_from="tiny", paradigms=["wh_island"])
+    whole = core.export(study, "values").query("paradigm == 'wh_island'").reset_index(drop=True)
+    pd.testing.assert_frame_equal(core.export(alone, "values"), whole)
+    assert contents(alone.adapter) == contents(study.adapter)
+
+
+def test_the_papers_method_agrees_with_fast_on_a_model(study):
+    walked = tiny.attribute("walked", None, adapter_from="tiny", paradigms=["wh_island"], method=core.Permutation(150))
+    slow, fast = core.export(walked, "values"), core.export(study, "values").tail(8).reset_index()
+    assert (
+        (slow["value"] - fast["value"]).abs() < 4 * (slow["sampling_se"] ** 2 + fast["sampling_se"] ** 2) ** 0.5
+    ).all()
+
+
+def test_cross_pruning_can_be_added_later(study, cli):
+    words = ["attribute", "small", "--suite", "starter", "--paradigm", "wh_island", "--adapter-from", "tiny"]
+    assert cli(*words)[0] == 0
+    assert "--cross-pruning" in cli("export", "small", "cross-pruning")[2]
+    assert cli(*words, "--cross-pruning")[0] == 0
+    assert len(core.export("small", "cross-pruning")) == 1
+
+
+def test_a_sibling_is_the_same_recipe_with_another_training_seed(study, tiny_model):
+    tiny.attribute("resampled", None, adapter_from="tiny", seed=1)
+    assert results.sibling(study) is None
+    retrained = tiny.attribute("retrained", tiny_model, seed=1)
+    assert results.sibling(study) == retrained
