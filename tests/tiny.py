@@ -1,5 +1,6 @@
 """A model small enough to train in seconds, and a suite that it can learn."""
 
+import functools
 import itertools
 import re
 import socket
@@ -8,6 +9,7 @@ from headscope import core
 from headscope.core.data import suites
 
 PARADIGMS = ["anaphor_gender_agreement", "npi_present_1", "wh_island"]
+ENCODERS = ["bert", "roberta", "xlm-roberta", "distilbert"]
 DECODERS = ["gpt2", "llama", "mistral", "qwen2"]
 FAST = core.Fast(least=300, most=600)
 RECIPE = core.Recipe(steps=150, learning_rate=0.01, rank=4, alpha=8)
@@ -45,32 +47,34 @@ def attribute(name, model, **options):
     return core.attribute(name, model=model, **defaults | options)
 
 
-def save_model(folder, family, seed=0, layers=2, heads=4, labels=None):
+def save_model(folder, family, seed=0, layers=2, heads=4, labels=None, **settings):
+    """A random model of any family, with a tokenizer for the starter suite. `settings` go into its configuration."""
     import torch
     import transformers
+    from transformers.models.auto.modeling_auto import MODEL_FOR_MASKED_LM_MAPPING_NAMES
 
-    starter = " ".join(core.pairs("starter")[["good", "bad"]].to_numpy().ravel())
-    words = sorted(set(re.findall(r"\w+|\S", starter.lower())) | {"##s"})
-    if family in ("bert", "distilbert"):
-        vocabulary = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]", *words]
-        tokenizer = transformers.BertTokenizer({word: index for index, word in enumerate(vocabulary)})
-    else:
-        empty = transformers.RobertaTokenizer({"<s>": 0, "<pad>": 1, "</s>": 2, "<unk>": 3, "<mask>": 4}, [])
-        tokenizer = empty.train_new_from_iterator([[starter]], 600, show_progress=False)
-    decoder = family in DECODERS
+    tokenizer = _tokenizer(wordpiece=family in ("bert", "distilbert", "electra", "deberta-v2", "ernie"))
+    decoder = family not in MODEL_FOR_MASKED_LM_MAPPING_NAMES or settings.get("is_decoder")
     extra = {"num_key_value_heads": heads // 2, "bos_token_id": 0, "eos_token_id": 2} if decoder else {}
     extra |= {"hidden_dim": 64} if family == "distilbert" else {}
-    config = transformers.AutoConfig.for_model(
-        family,
-        vocab_size=len(tokenizer),
-        hidden_size=8 * heads,
-        intermediate_size=64,
-        num_hidden_layers=layers,
-        num_attention_heads=heads,
-        max_position_embeddings=130,
-        initializer_range=0.15,
-        **extra,
-    )
+    if family not in (*ENCODERS, *DECODERS):
+        # Each family has its own names for its sizes, and its own special tokens.
+        known = transformers.AutoConfig.for_model(family).to_dict()
+        sizes = dict.fromkeys(["ffn_dim", "ffn_hidden_size"], 64) | {"head_dim": 8, "rotary_dim": 4}
+        sizes |= dict.fromkeys(["word_embed_proj_dim", "pooler_hidden_size"], 8 * heads)
+        sizes |= {"init_std": 0.15, "cls_token_id": tokenizer.cls_token_id, "sep_token_id": tokenizer.sep_token_id}
+        extra = {key: value for key, value in (extra | sizes).items() if key in known}
+        extra |= {"pad_token_id": tokenizer.pad_token_id, "bos_token_id": None, "eos_token_id": 2}
+    usual = {
+        "vocab_size": len(tokenizer),
+        "hidden_size": 8 * heads,
+        "intermediate_size": 64,
+        "num_hidden_layers": layers,
+        "num_attention_heads": heads,
+        "max_position_embeddings": 130,
+        "initializer_range": 0.15,
+    }
+    config = transformers.AutoConfig.for_model(family, **usual | extra | settings)
     torch.manual_seed(seed)
     kind = transformers.AutoModelForCausalLM if decoder else transformers.AutoModelForMaskedLM
     if labels:
@@ -79,6 +83,19 @@ def save_model(folder, family, seed=0, layers=2, heads=4, labels=None):
     kind.from_config(config).save_pretrained(folder)
     tokenizer.save_pretrained(folder)
     return folder
+
+
+@functools.cache
+def _tokenizer(wordpiece):
+    import transformers
+
+    starter = " ".join(core.pairs("starter")[["good", "bad"]].to_numpy().ravel())
+    if wordpiece:
+        words = sorted(set(re.findall(r"\w+|\S", starter.lower())) | {"##s"})
+        vocabulary = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]", *words]
+        return transformers.BertTokenizer({word: index for index, word in enumerate(vocabulary)})
+    empty = transformers.RobertaTokenizer({"<s>": 0, "<pad>": 1, "</s>": 2, "<unk>": 3, "<mask>": 4}, [])
+    return empty.train_new_from_iterator([[starter]], 600, show_progress=False)
 
 
 def treebank(path, sentences=300):

@@ -1,4 +1,4 @@
-"""Where each architecture keeps its parts. Tokens are packed end to end, so hidden states are `[tokens, width]`."""
+"""The families that the fast runner knows. Tokens are packed end to end, so hidden states are `[tokens, width]`."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable
@@ -7,7 +7,6 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 
-from ..errors import HeadscopeError
 from . import linear
 from .packing import Projections
 
@@ -192,8 +191,6 @@ class Decoder(Parts):
 class Gpt2(Decoder):
     def __init__(self, model: Any) -> None:
         super().__init__(model)
-        if not self.config.scale_attn_weights or self.config.scale_attn_by_inverse_layer_idx:
-            raise HeadscopeError("This GPT-2 variant scales its attention in a way that is not supported.")
         # GPT-2 keeps its linear layers transposed, in a class of its own.
         for block in [block for layer in self.layers for block in (layer.attn, layer.mlp)]:
             for name, old in list(block.named_children()):
@@ -244,8 +241,7 @@ class Llama(Decoder):
         def heads(projection: nn.Module, rotate: bool) -> Any:
             x = projection(normed).unflatten(1, (-1, attention.head_dim))
             if rotate:
-                first, second = x.chunk(2, dim=-1)
-                x = (x * cos + torch.cat([-second, first], dim=-1) * sin).to(self.dtype)
+                x = _rotated(x, cos, sin)
             return x[:, :, None].expand(-1, -1, self.heads // x.shape[1], -1).flatten(1, 2)
 
         return heads(attention.q_proj, True), heads(attention.k_proj, True), heads(attention.v_proj, False)
@@ -259,21 +255,52 @@ class Llama(Decoder):
         return self.base.norm(hidden)
 
 
+class GptNeoX(Decoder):
+    """Pythia's family. Attention and the feed-forward part usually both read the layer's input."""
+
+    @property
+    def layers(self) -> Any:
+        return self.base.layers
+
+    def embed(self, ids: Tensor, segments: Tensor, positions: Tensor) -> Any:
+        return self.base.embed_in(ids)
+
+    def project(self, layer: Any, hidden: Tensor, positions: Tensor) -> Projections:
+        together = layer.attention.query_key_value(layer.input_layernorm(hidden).to(self.dtype))
+        query, key, value = together.unflatten(1, (self.heads, -1)).chunk(3, dim=2)
+        cos, sin = (each[0, :, None] for each in self.base.rotary_emb(hidden, positions[None]))
+        # Only the first part of each head carries the position.
+        size = cos.shape[-1]
+        query, key = (torch.cat([_rotated(x[..., :size], cos, sin), x[..., size:]], dim=2) for x in (query, key))
+        return query, key, value
+
+    def finish(self, layer: Any, context: Tensor, hidden: Tensor, gate: Gate) -> Any:
+        attended = hidden + layer.attention.dense(context)
+        normed = layer.post_attention_layernorm(hidden if layer.use_parallel_residual else attended).to(self.dtype)
+        return attended + layer.mlp.dense_4h_to_h(gate(layer.mlp.act(layer.mlp.dense_h_to_4h(normed))))
+
+    def features(self, hidden: Tensor) -> Any:
+        return self.base.final_layer_norm(hidden)
+
+    def fuse(self, layer: Any) -> None:
+        if self.config.hidden_act == "gelu":
+            layer.mlp.dense_h_to_4h.gelu, layer.mlp.act = "none", nn.Identity()
+
+
+def _rotated(x: Tensor, cos: Tensor, sin: Tensor) -> Tensor:
+    """Queries or keys `[tokens, heads, size]` with their rotary position embeddings."""
+    first, second = x.chunk(2, dim=-1)
+    return (x * cos + torch.cat([-second, first], dim=-1) * sin).to(x.dtype)
+
+
 ARCHITECTURES: dict[str, type[Parts]] = {
     "bert": Bert,
     "roberta": Roberta,
     "xlm-roberta": Roberta,
     "distilbert": DistilBert,
     "gpt2": Gpt2,
+    "gpt_neox": GptNeoX,
     "llama": Llama,
     "mistral": Llama,
     "qwen2": Llama,
 }
-
-
-def architecture(model_type: str) -> type[Parts]:
-    if model_type not in ARCHITECTURES:
-        raise HeadscopeError(
-            f"Models of type {model_type!r} are not supported. Choose one of type: {', '.join(ARCHITECTURES)}."
-        )
-    return ARCHITECTURES[model_type]

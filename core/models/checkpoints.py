@@ -2,23 +2,25 @@
 
 import hashlib
 import json
-from contextlib import suppress
 from dataclasses import dataclass
+from fnmatch import fnmatch
 from functools import cached_property
 from pathlib import Path
 from typing import Any
 
 from .. import paths
-from ..errors import HeadscopeError, UnavailableError
-from ..progress import Progress, Step, bar_class
+from ..errors import Cure, HeadscopeError
+from ..progress import Progress
 from ..seeds import digest
+from . import families, hub
 
 ADAPTER_CONFIG = "adapter_config.json"
 ADAPTER_WEIGHTS = "adapter_model.safetensors"
 _SMALL = ["*.json", "*.txt", "*.model"]
 _IDENTITY = ["config.json", "tokenizer*.json", "vocab.*", "merges.txt", "*_tokens*.json", "*.model"]
-_WANTED = [*_SMALL, "model*.safetensors"]
-_SHAPE_KEYS = (("num_hidden_layers", "n_layer", "n_layers"), ("num_attention_heads", "n_head", "n_heads"))
+_TOKENIZER = ["tokenizer.json", "vocab.*", "*.model"]
+_WEIGHTS = "model*.safetensors"
+_WANTED = [*_SMALL, _WEIGHTS]
 
 
 @dataclass(frozen=True)
@@ -26,38 +28,36 @@ class Checkpoint:
     name: str
     folder: Path
     revision: str | None
+    """The commit on the hub; None for a folder."""
 
     @cached_property
     def config(self) -> dict[str, Any]:
         try:
             return dict(json.loads((self.folder / "config.json").read_bytes()))
-        except (OSError, ValueError) as error:
-            raise HeadscopeError(f"{self.name} is not a transformers model: it has no readable config.json.") from error
+        except (OSError, ValueError, TypeError, RecursionError) as error:
+            raise HeadscopeError(
+                f"{self.name} is not a transformers model: it has no readable config.json.", families.EXAMPLES
+            ) from error
 
     @property
     def causal(self) -> bool:
-        from .architectures import architecture
-
-        return architecture(self.config.get("model_type", "")).causal
+        """Whether it reads from left to right. If not, it is a masked model."""
+        return families.is_causal(self.name, self.config)
 
     def require_encoder(self) -> None:
         if self.causal:
             raise HeadscopeError(
-                f"{self.name} reads from left to right, and a classifier needs a model like BERT that reads both ways. "
-                "Choose such a model, or, for head values, `--judge likelihood`."
+                f"{self.name} reads from left to right, and this needs a model like BERT that reads both ways.",
+                Cure(
+                    "Choose such a model, or, for head values, `--judge likelihood`.",
+                    "Choose such a model, or, for head values, the judge “Likelihood of the whole sentence”.",
+                ),
             )
 
     @property
     def shape(self) -> tuple[int, int]:
         """Layers, and heads in each."""
-        from .architectures import architecture
-
-        architecture(self.config.get("model_type", ""))
-        try:
-            layers, heads = (int(next(self.config[key] for key in keys if key in self.config)) for keys in _SHAPE_KEYS)
-        except (RuntimeError, TypeError, ValueError) as error:
-            raise HeadscopeError(f"The config.json of {self.name} gives no number of layers or heads.") from error
-        return layers, heads
+        return families.shape(self.name, self.config)
 
     def files(self) -> dict[str, bytes]:
         return {path.name: path.read_bytes() for pattern in _WANTED for path in self.folder.glob(pattern)}
@@ -87,72 +87,81 @@ class Checkpoint:
 
 
 def find(name: str, progress: Progress = True, revision: str | None = None) -> Checkpoint:
-    """A local folder or a hub model. A model that was downloaded before is used with no network call."""
-    folder = paths.typed(name)
-    checkpoint = (
-        Checkpoint(str(folder.resolve()), folder, None) if folder.is_dir() else _from_hub(name, revision, progress)
-    )
-    if not _weights(checkpoint.folder):
-        raise HeadscopeError(
-            f"{name} has no model.safetensors. Pickled weights (.bin, .pt) can run code and are not loaded; "
-            "save the model again with transformers' save_pretrained."
-        )
+    """A local folder, or a hub model at a branch, tag or commit. What was downloaded before needs no network call.
+
+    A model that cannot be studied is refused before its weights are downloaded, wherever its other files show that.
+    """
+    checkpoint = outline(name, revision)
+    if not bytes_to_download(checkpoint):
+        return checkpoint
+    from .anatomy import anatomy_of
+    from .loading import load_tokenizer, skeleton
+
+    anatomy_of(skeleton(checkpoint), checkpoint)
+    load_tokenizer(checkpoint)
+    # By the name that was asked for, as some mirrors serve no commit but a branch's.
+    folder = hub.download(name, revision, _WANTED, progress)
+    if not _has_all_weights(folder):
+        raise hub.unavailable(name, "some of its weights are missing")
+    return Checkpoint(name, folder, folder.name)
+
+
+def outline(name: str, revision: str | None = None) -> Checkpoint:
+    """The same with perhaps only the configuration and the tokenizer, which are a small download."""
+    if (folder := paths.typed(name)).is_dir():
+        if revision:
+            raise HeadscopeError(
+                f"{name} is a folder, and only a model on the Hugging Face hub has revisions.",
+                Cure("Leave out --revision.", "Leave the revision empty."),
+            )
+        checkpoint = Checkpoint(str(folder.resolve()), folder, None)
+    else:
+        folder = _cached_outline(name, revision) or hub.download(name, revision or None, _SMALL, False)
+        checkpoint = Checkpoint(name, folder, folder.name)
+    families.refuse_unsupported(name, checkpoint.config)
     return checkpoint
 
 
-def outline(name: str) -> Checkpoint:
-    """The same with only the config and tokenizer, which are a small download."""
-    return find(name) if paths.typed(name).is_dir() else _from_hub(name, None, False, _SMALL)
+def bytes_to_download(checkpoint: Checkpoint) -> int:
+    """Of the weights that are not here yet. A model that has none in the safetensors format is refused."""
+    name, folder = checkpoint.name, checkpoint.folder
+    if _has_all_weights(folder):
+        return 0
+    there = hub.listing(name, checkpoint.revision) if checkpoint.revision else {}
+    if missing := sum(size for file, size in there.items() if fnmatch(file, _WEIGHTS) and not (folder / file).exists()):
+        return missing
+    if _weights(folder):
+        raise HeadscopeError(f"Some of the weights files of {name} are missing.", "Copy or download the model again.")
+    raise HeadscopeError(
+        f"{name} has no model.safetensors. Pickled weights (.bin, .pt) can run code and are not loaded.",
+        "Choose another model, or save this one to a folder with transformers' save_pretrained.",
+    )
 
 
 def is_here(name: str, revision: str | None) -> bool:
-    """Whether `find` needs no network."""
-    from huggingface_hub import try_to_load_from_cache
+    """Whether a study's model needs no network. `revision` is the study's commit, or None for a folder."""
+    if not revision:
+        return _has_all_weights(Path(name))
+    return any(folder and _has_all_weights(folder) for folder in (_cached_outline(name, at) for at in (None, revision)))
 
-    configs = [try_to_load_from_cache(name, "config.json", revision=each) for each in (None, revision) if revision]
-    folders = [Path(config).parent for config in configs if isinstance(config, str)] if revision else [Path(name)]
-    return any(map(_weights, folders))
+
+def _cached_outline(name: str, revision: str | None) -> Path | None:
+    folder = hub.cached(name, revision or None, _SMALL)
+    if folder and (folder / "config.json").exists() and any(any(folder.glob(each)) for each in _TOKENIZER):
+        return folder
+    return None
 
 
 def _weights(folder: Path) -> list[Path]:
-    return sorted(folder.glob("model*.safetensors"))
+    return sorted(folder.glob(_WEIGHTS))
 
 
-def _from_hub(name: str, revision: str | None, progress: Progress, wanted: list[str] = _WANTED) -> Checkpoint:
-    from huggingface_hub import errors, snapshot_download
-
-    def downloading(step: Step) -> None:
-        if callable(progress) and step.unit == "B":
-            progress(Step("Downloading the model", "MB", step.done >> 20, (step.total >> 20) + 1, step.seconds_left))
-
-    def fetch(offline: bool) -> Checkpoint:
-        folder = snapshot_download(
-            name,
-            revision=revision,
-            allow_patterns=wanted,
-            ignore_patterns="*/*",
-            local_files_only=offline,
-            tqdm_class=None if progress is True else bar_class(downloading),
-        )
-        return Checkpoint(name, Path(folder), Path(folder).name)
-
-    with suppress(OSError, ValueError):
-        cached = fetch(offline=True)
-        if _weights(cached.folder) or (wanted is _SMALL and (cached.folder / "config.json").exists()):
-            return cached
+def _has_all_weights(folder: Path) -> bool:
+    """A large model comes in numbered files, and an interrupted download leaves only some."""
+    if (folder / "model.safetensors").exists():
+        return True
     try:
-        return fetch(offline=False)
-    except errors.GatedRepoError as error:
-        raise HeadscopeError(
-            f"The model {name} is gated. Accept its terms on huggingface.co, then sign in with `hf auth login`."
-        ) from error
-    except (errors.RepositoryNotFoundError, errors.HFValidationError) as error:
-        raise HeadscopeError(
-            f"There is no model called {name!r}: it is neither a folder nor a public model on the Hugging Face hub. "
-            "Hub names look like google-bert/bert-base-cased."
-        ) from error
-    except Exception as error:  # The hub client lets through the errors of whichever HTTP library it uses.
-        raise UnavailableError(
-            f"The model {name} is not on this machine and could not be downloaded ({type(error).__name__}). "
-            "Check its name and the connection to huggingface.co."
-        ) from error
+        index = json.loads((folder / "model.safetensors.index.json").read_bytes())
+        return all((folder / file).exists() for file in set(index["weight_map"].values()))
+    except (OSError, ValueError, KeyError, TypeError, AttributeError):
+        return False

@@ -44,8 +44,9 @@ class Hardware:
         """The batch to try after the memory ran out."""
         if batch_tokens <= SMALLEST_BATCH:
             raise HeadscopeError(
-                f"The {self.device} memory ran out even on the smallest batch. Close other programs that use it, "
-                "choose a smaller model, or set HEADSCOPE_DEVICE=cpu."
+                f"The {self.device} memory ran out even on the smallest batch.",
+                "Close other programs that use it, or choose a smaller model."
+                + ("" if self.device == "cpu" else " To use the CPU, start Headscope with HEADSCOPE_DEVICE=cpu."),
             )
         return batch_tokens // 2
 
@@ -56,13 +57,27 @@ class Hardware:
         return f"{processor}, {self.device}, {torch.get_num_threads()} threads, {self.precision}"
 
 
+PLAINEST = Hardware("cpu", "fp32")
+
+
+def is_out_of_memory(error: Exception) -> bool:
+    """Only CUDA has an error of its own for this. MPS and the CPU raise a plain `RuntimeError`."""
+    words = ("out of memory", "can't allocate memory", "not enough memory", "invalid buffer size")
+    if isinstance(error, torch.OutOfMemoryError | MemoryError):
+        return True
+    return isinstance(error, RuntimeError) and any(each in str(error).lower() for each in words)
+
+
 def detect() -> Hardware:
     """CUDA, else MPS, else the CPU; half precision only where the hardware has instructions for it."""
     present = {"cuda": torch.cuda.is_available(), "mps": torch.backends.mps.is_available(), "cpu": True}
     devices = [name for name, there in present.items() if there]
     device = os.environ.get("HEADSCOPE_DEVICE") or devices[0]
     if device not in devices:
-        raise HeadscopeError(f"HEADSCOPE_DEVICE is {device!r}, but this machine has only: {', '.join(devices)}.")
+        raise HeadscopeError(
+            f"HEADSCOPE_DEVICE is {device!r}, but this machine has only: {', '.join(devices)}.",
+            "Set it to one of those, or leave it unset.",
+        )
     precision = os.environ.get("HEADSCOPE_PRECISION") or ("bf16" if _fast_at_bf16(device) else "fp32")
     if precision not in PRECISIONS:
         raise unknown("HEADSCOPE_PRECISION", precision, PRECISIONS)

@@ -1,28 +1,26 @@
-"""A transformer with a gate on every head and every feed-forward neuron."""
+"""A transformer with a gate on every head and every feed-forward neuron: what both runners offer to the judges."""
 
+from abc import ABC, abstractmethod
 from collections.abc import Callable, Hashable, Mapping, MutableMapping, Sequence
 from dataclasses import dataclass
-from typing import Generic, TypeVar
+from typing import Any
 
 import numpy as np
+import torch
 from torch import Tensor
 
-from ..ablation import HEADS, NEURONS
-from ..arrays import Bools, Ints
-from . import linear
-from .architectures import Parts
-from .gates import Gates, token_kinds
+from ..arrays import Bools, Floats, Ints
+from .gates import Gates
 from .hardware import Hardware
-from .packing import Layout, Projections, Tokens, spans, starts
-
-P_co = TypeVar("P_co", bound=Parts, covariant=True)
+from .packing import Layout, Tokens
+from .vocabulary import Vocabulary
 
 
 @dataclass(frozen=True)
 class State:
-    """The input to one layer. Rows with the same sequence and the same gates so far share one copy.
+    """Sequences on their way through a network. Rows with the same sequence and the same gates so far share one copy.
 
-    After the last layer, `hidden` holds only the tokens that are read.
+    At the end, `hidden` holds only what is read. Give it to that network's `features` or `classify`.
     """
 
     hidden: Tensor
@@ -37,33 +35,51 @@ class Seen:
     layer: int
     kind: str
     outputs: Tensor
-    """`[tokens, parts, size]`. The last layer has only the tokens that are read."""
+    """`[tokens, parts, size]`. The last layer may have only the tokens that are read."""
     ids: Ints
     """Of those tokens."""
-    projections: Projections
 
 
 Memo = MutableMapping[Hashable, State]
 Watcher = Callable[[Seen], None]
+Reader = Callable[[Sequence[int]], Tensor]
+"""Is given the next tokens of one text, and gives the features `[1, width]` that predict the token after them."""
 
 
-class Network(Generic[P_co]):
-    def __init__(self, parts: P_co, hardware: Hardware, specials: Mapping[str, int] | None = None) -> None:
-        """Take over a model. Its layers go to the hardware's precision; whatever is trained stays in fp32.
+class Network(ABC):
+    """It takes a model over, and must be tuned before it runs. Then any number of threads can share it."""
 
-        `specials` are the tokenizer's special tokens, which have mean outputs of their own.
+    model: Any
+    causal: bool
+    shape: tuple[int, int]
+    """Layers, and heads in each."""
+    counts: Mapping[str, int]
+    """How many parts of each kind a layer has."""
+    max_tokens: int
+    specials: Mapping[str, int]
+    """The tokenizer's special tokens, which have mean outputs of their own."""
+    hardware: Hardware
+    """What it really computes on, which is not what was asked for if that failed the check."""
+    vocabulary: Vocabulary
+    """Only a language model has one."""
+    runner: str
+    """`fast` or `general`."""
+    notes: tuple[str, ...] = ()
+    """For the user: what the check on loading changed, and why."""
+
+    @abstractmethod
+    def tune(self, hardware: Hardware, onednn: bool) -> None:
+        """Move to the hardware. The layers go to its precision; whatever is being trained stays in fp32.
+
+        Only on a CPU in fp32 without `onednn` does the model stay as it was, so that it can be tuned again.
         """
-        self.parts, self.hardware, self.specials = parts, hardware, specials or {}
-        self.shape = (len(parts.layers), parts.heads)
-        self.counts = {HEADS: parts.heads, NEURONS: parts.neurons}
-        """How many parts of each kind a layer has."""
-        parts.model.eval().to(hardware.device)
-        parts.cast(hardware.dtype)
-        if hardware.device == "cpu" and linear.AVAILABLE:
-            for layer in parts.layers:
-                linear.pack_linears(layer)
-                parts.fuse(layer)
 
+    @property
+    @abstractmethod
+    def adapted(self) -> Sequence[str]:
+        """The modules that LoRA adapts: those that make queries and values."""
+
+    @abstractmethod
     def run(
         self,
         sequences: Sequence[Tokens],
@@ -73,67 +89,56 @@ class Network(Generic[P_co]):
         watch: Watcher | None = None,
         between: Callable[[], None] = lambda: None,
     ) -> State:
-        """One batch of sequences, best in order of length, through every layer.
+        """One batch of sequences, best in order of length, through every layer. `gates` has a row for each.
 
-        `memo` keeps this network's hidden states between calls, so that a call starts at the lowest layer whose gates
-        it has not seen. `between` is called before each layer, and may raise to abandon the work.
+        `memo` lets the fast runner keep hidden states between calls, so that a call starts at the lowest layer whose
+        gates it has not seen. `between` is called at each layer, and may raise to abandon the work.
         """
-        keys: list[Hashable] = []
-        start, state = 0, None
-        if memo is not None and gates is not None:
-            batch = tuple(sequences)
-            keys = [(batch, index, below) for index, below in enumerate(gates.fingerprints(self.shape[0]))]
-            for index in reversed(range(len(keys))):
-                if state := memo.get(keys[index]):
-                    start = index
-                    break
-        state = state or self.embed(sequences)
-        for index in range(start, self.shape[0]):
-            between()
-            if memo is not None and keys:
-                memo[keys[index]] = state
-            state = self.layer(index, state, gates, watch)
-        return state
 
-    def embed(self, sequences: Sequence[Tokens]) -> State:
-        copies: dict[Tokens, int] = {}
-        copy_of_row = np.array([copies.setdefault(sequence, len(copies)) for sequence in sequences])
-        layout = Layout.of(list(copies), self.parts.causal, self.hardware.device)
-        segments = np.array([segment for sequence in copies for segment in sequence.segments])
-        hidden = self.parts.embed(layout.tensor(layout.ids), layout.tensor(segments), layout.positions)
-        return State(hidden, layout, copy_of_row)
+    @abstractmethod
+    def features(self, state: State) -> Tensor:
+        """For a language model, `[tokens read, width]`: what the vocabulary turns into probabilities."""
 
-    def layer(self, index: int, state: State, gates: Gates | None = None, watch: Watcher | None = None) -> State:
-        layer = self.parts.layers[index]
-        hidden, layout, copy_of_row = state.hidden, state.layout, state.copy_of_row
-        lengths, ids = layout.lengths, layout.ids
-        projections = self.parts.project(layer, hidden, layout.positions)
-        context = layout.attend(projections, self.parts.attention_dropout)
-        if index == self.shape[0] - 1:
-            read, lengths = layout.read
-            context, hidden, ids = context[layout.tensor(read)], hidden[layout.tensor(read)], ids[read]
-        if gates is not None and not gates.touch(index):
-            gates = None
-        if gates is not None:
-            leaders, new_copies = _branch(copy_of_row, None if gates.traced else gates.differences(index))
-            if len(leaders) > len(lengths):
-                sources = copy_of_row[leaders]
-                taken = spans(starts(lengths)[sources], lengths[sources])
-                context, hidden, ids = context[layout.tensor(taken)], hidden[layout.tensor(taken)], ids[taken]
-                layout, lengths = layout.take(sources), lengths[sources]
-            copy_of_row = new_copies
-            rows, kinds = layout.tensor(np.repeat(leaders, lengths)), layout.tensor(token_kinds(ids, self.specials))
+    @abstractmethod
+    def classify(self, state: State) -> Tensor:
+        """For a classifier, the logits `[copies, labels]`."""
 
-        def gated(kind: str, outputs: Tensor) -> Tensor:
-            if watch:
-                watch(Seen(index, kind, outputs, ids, projections))
-            return (outputs if gates is None else gates.apply(kind, index, outputs, rows, kinds)).flatten(1)
+    @abstractmethod
+    def attention(self, sequences: Sequence[Tokens], gates: Gates | None = None) -> list[Floats]:
+        """For each sequence, which must not fork, `[layers, heads, from token, to token]`. `gates` has one row."""
 
-        output = self.parts.finish(layer, gated(HEADS, context), hidden, lambda each: gated(NEURONS, each[..., None]))
-        return State(output, layout, copy_of_row)
+    def reader(self, gates: Gates | None = None, between: Callable[[], None] = lambda: None) -> Reader:
+        """For a causal model that writes. `gates` has one row. This reader starts again from the first token."""
+        text: list[int] = []
+
+        @torch.inference_mode()
+        def read(ids: Sequence[int]) -> Tensor:
+            text.extend(ids)
+            sequence = Tokens(tuple(text), (0,) * len(text), (len(text) - 1,))
+            return self.features(self.run([sequence], gates, between=between))
+
+        return read
+
+    @torch.inference_mode()
+    def log_probabilities(
+        self, sequences: Sequence[Tokens], gates: Gates | None = None, between: Callable[[], None] = lambda: None
+    ) -> list[Floats]:
+        """For each sequence, the natural log-probability of each of its targets, whatever their weights."""
+        state = self.run(sequences, gates, between=between)
+        tokens = np.array([target.token for copy in state.layout.sequences for target in copy.targets])
+        scores = self.vocabulary.scores(self.features(state), state.layout.tensor(tokens), np.ones(len(tokens), bool))
+        by_copy = np.split(scores.cpu().numpy(), np.cumsum(state.layout.read[1])[:-1])
+        return [by_copy[copy] for copy in state.copy_of_row]
 
 
-def _branch(copy_of_row: Ints, on: Bools | None) -> tuple[Ints, Ints]:
+def distinct(sequences: Sequence[Tokens]) -> tuple[list[Tokens], Ints]:
+    """One copy of each sequence, and each row's copy."""
+    copies: dict[Tokens, int] = {}
+    copy_of_row = np.array([copies.setdefault(sequence, len(copies)) for sequence in sequences])
+    return list(copies), copy_of_row
+
+
+def branch(copy_of_row: Ints, on: Bools | None) -> tuple[Ints, Ints]:
     """Split the copies whose rows differ in this layer's gates: one row that stands for each new copy, and each row's.
 
     Copies keep their order, and so stay sorted by length. With no gates to compare, no two rows share.

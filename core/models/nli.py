@@ -1,6 +1,7 @@
 """An entailment model whose layers can be read and edited."""
 
 from collections.abc import Callable, Mapping, Sequence
+from functools import partial
 from typing import Protocol
 
 import numpy as np
@@ -8,10 +9,13 @@ import torch
 from torch import Tensor
 
 from ..arrays import Floats
+from ..errors import HeadscopeError
+from .check import Source, checked
 from .checkpoints import Checkpoint
+from .fast import FastNetwork
 from .hardware import Hardware
-from .loading import load_nli_model, load_tokenizer
-from .network import Network, State
+from .loading import load_nli_model, load_tokenizer, require_fast_encoder
+from .network import State
 from .packing import Tokens, by_length, starts
 from .tokenizing import check_length, encode_pairs, first_piece, words_of
 
@@ -31,13 +35,23 @@ class Edit(Protocol):
 
 class Nli:
     def __init__(self, checkpoint: Checkpoint, hardware: Hardware) -> None:
-        self.network = Network(load_nli_model(checkpoint), hardware)
+        require_fast_encoder(checkpoint)
         self.tokenizer, _ = load_tokenizer(checkpoint)
+        network, _ = checked(
+            Source(checkpoint, self.tokenizer, {}, partial(load_nli_model, checkpoint), "nli"), hardware
+        )
+        if not isinstance(network, FastNetwork):
+            raise HeadscopeError(
+                f"Erasure needs the fast runner, which does not give the same numbers as {checkpoint.name} itself.",
+                "Choose another NLI model, such as FacebookAI/roberta-large-mnli.",
+            )
+        self.network = network
+        self.width: int = network.model.config.hidden_size
 
     def words(self, sentence: str) -> tuple[list[str], Tokens]:
         """The sentence's words, and a sequence that reads the first piece of each."""
         encoding = self.tokenizer.encode(sentence)
-        check_length(sentence, len(encoding), self.network.parts.max_tokens)
+        check_length(sentence, len(encoding), self.network.max_tokens)
         words, word_of_token = words_of(encoding, [sentence])
         firsts = np.unique(word_of_token, return_index=True)[1].tolist()
         kept = {first: word for first, word in zip(firsts, words, strict=True) if word}
@@ -48,7 +62,7 @@ class Nli:
         """A sequence that reads the first piece of each span; None if the model cannot read them all."""
         encoding = self.tokenizer.encode(sentence)
         places = tuple(place for span in spans if (place := first_piece(encoding, span)) is not None)
-        readable = len(places) == len(spans) and len(encoding) <= self.network.parts.max_tokens
+        readable = len(places) == len(spans) and len(encoding) <= self.network.max_tokens
         return Tokens(tuple(encoding.ids), tuple(encoding.type_ids), places) if readable else None
 
     @torch.inference_mode()
@@ -57,7 +71,7 @@ class Nli:
     ) -> Floats:
         """`[layers, tokens read, width]`: these layers' outputs. `advance` is told of each batch of sequences."""
         counts = np.array([len(sequence.read) for sequence in sequences])
-        found = np.empty((len(layers), counts.sum(), self.network.parts.config.hidden_size), np.float32)
+        found = np.empty((len(layers), counts.sum(), self.width), np.float32)
         for batch in by_length(sequences, self.network.hardware.batch_tokens):
             state = self.network.embed([sequences[row] for row in batch])
             rows, per_copy = state.layout.read
@@ -81,7 +95,7 @@ class Nli:
         between: Callable[[], None] = lambda: None,
     ) -> Floats:
         """Probabilities `[1 + edits, pairs, labels]`: unedited, then under each edit of one layer."""
-        sequences = encode_pairs(self.tokenizer, pairs, self.network.parts.max_tokens)
+        sequences = encode_pairs(self.tokenizer, pairs, self.network.max_tokens)
         found = np.empty((1 + len(edits), len(pairs), self.network.parts.config.num_labels), np.float32)
         for batch in by_length(sequences, self.network.hardware.batch_tokens):
             for number, probabilities in self._sweep([sequences[row] for row in batch], edits, between).items():
@@ -113,7 +127,12 @@ class Nli:
                 waiting.clear()
 
         def probabilities(hidden: Tensor) -> Floats:
-            return network.parts.classify(hidden.float()).softmax(1).cpu().numpy()[plain.copy_of_row]
+            return (
+                network.classify(State(hidden, plain.layout, plain.copy_of_row))
+                .softmax(1)
+                .cpu()
+                .numpy()[plain.copy_of_row]
+            )
 
         unchanged = []
         for index in range(depth):

@@ -39,6 +39,22 @@ class Tokens:
     ends: tuple[int, ...] = ()
     """In a tree, where each token's continuations end. Tokens from there on do not see it."""
 
+    @property
+    def forks(self) -> bool:
+        return any(depth != place for place, depth in enumerate(self.depths))
+
+    def lineages(self) -> list[tuple[int, ...]]:
+        """For each token, the positions of its sentence's tokens from the first up to itself."""
+        found: list[tuple[int, ...]] = []
+        for place, depth in enumerate(self.depths or range(len(self.ids))):
+            found.append((*found[-1][:depth], place) if found else (place,))
+        return found
+
+    def scored_paths(self) -> list[tuple[int, ...]]:
+        """For a causal model: for each target, the tokens of its sentence up to and including it."""
+        lineages, targets = self.lineages(), zip(self.read, self.targets, strict=True)
+        return [(*(self.ids[at] for at in lineages[place]), target.token) for place, target in targets]
+
 
 def starts(lengths: Ints) -> Ints:
     return np.cumsum(lengths) - lengths
@@ -128,7 +144,7 @@ class Layout:
         return [(len(run), size := int(self.lengths[run[0]]), self._visible(run, size)) for run in runs]
 
     @cached_property
-    def _padding(self) -> tuple[int, Tensor, Tensor | None]:
+    def padding(self) -> tuple[int, Tensor, Tensor | None]:
         """The longest length, each token's row in a batch padded to it, and that batch's mask."""
         size, copies = int(self.lengths.max()), np.arange(len(self.lengths))
         return size, self.tensor(spans(copies * size, self.lengths)), self._visible(copies, size)
@@ -141,21 +157,21 @@ class Layout:
             *(each.split([count * size for count, size, _ in self._runs]) for each in projections), strict=True
         )
         outputs = [
-            _attention([each.unflatten(0, (count, size)) for each in group], visible, dropout)
+            attend([each.unflatten(0, (count, size)) for each in group], visible, dropout)
             for (count, size, visible), group in zip(self._runs, groups, strict=True)
         ]
         return outputs[0] if len(outputs) == 1 else torch.cat(outputs)
 
     def attend_padded(self, projections: Projections, dropout: float) -> Tensor:
         """The same in one call, as a GPU would rather do more work than start more kernels."""
-        size, rows, visible = self._padding
+        size, rows, visible = self.padding
         padded = [
             each.new_zeros(len(self.lengths) * size, *each.shape[1:])
             .index_copy_(0, rows, each)
             .unflatten(0, (-1, size))
             for each in projections
         ]
-        return _attention(padded, visible, dropout).index_select(0, rows)
+        return attend(padded, visible, dropout).index_select(0, rows)
 
 
 def attention_weights(query: Tensor, key: Tensor, visible: Tensor | None) -> Tensor:
@@ -164,7 +180,7 @@ def attention_weights(query: Tensor, key: Tensor, visible: Tensor | None) -> Ten
     return torch.softmax(scores if visible is None else scores.masked_fill(~visible, -torch.inf), dim=-1)
 
 
-def _attention(projections: Sequence[Tensor], visible: Tensor | None, dropout: float) -> Tensor:
+def attend(projections: Sequence[Tensor], visible: Tensor | None, dropout: float) -> Tensor:
     """`[sequences, tokens, heads, size]` three times to `[all tokens, heads, size]`."""
     query, key, value = (each.transpose(1, 2) for each in projections)
     if value.requires_grad and value.device.type == "cpu":

@@ -8,8 +8,8 @@ from torch import Tensor
 
 from ..ablation import HEADS, Ablation
 from ..arrays import Bools, Floats, Ints
-from .architectures import Parts
 from .gates import Gates, Means
+from .hardware import is_out_of_memory
 from .judges.base import Judge
 from .network import Memo, Network
 from .packing import Tokens, batches, spans, starts
@@ -111,11 +111,13 @@ class ItemScorer:
                     result = compute([self.sequences[piece] for piece in pieces[batch]], on[rows[batch]])
                     yield rows[batch], is_first[batch], result.cpu().numpy()
                     done += len(batch)
-            except torch.OutOfMemoryError:
+            except (RuntimeError, MemoryError) as error:
+                if not is_out_of_memory(error):
+                    raise
                 self.batch_tokens = self.network.hardware.smaller(self.batch_tokens)
 
 
-def gates_for(network: Network[Parts], ablation: Ablation, means: Means | None, rows: int = 1) -> Gates:
+def gates_for(network: Network, ablation: Ablation, means: Means | None, rows: int = 1) -> Gates:
     """The same parts off in every row."""
     layers, found = network.shape[0], {}
     for kind, mask in ablation.masks.items():

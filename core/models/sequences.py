@@ -58,10 +58,14 @@ def as_masked(terms: Iterable[Scored], mask: int) -> list[Tokens]:
     copies: dict[Ids, dict[tuple[int, int], float]] = defaultdict(lambda: defaultdict(float))
     for term in terms:
         for place in term.places:
-            hidden = [at >= place and word == term.words[place] for at, word in enumerate(term.words)]
-            copies[_hide(term.ids, hidden, mask)][place, term.ids[place]] += term.weight
+            copies[masked_copy(term, place, mask)][place, term.ids[place]] += term.weight
     sequences = [Tokens(ids, (0,) * len(ids), *_targets(weights)) for ids, weights in copies.items()]
     return [sequence for sequence in sequences if sequence.read]
+
+
+def masked_copy(term: Scored, place: int, mask: int) -> Ids:
+    """The sentence with one token and the rest of its word masked."""
+    return _hide(term.ids, [at >= place and word == term.words[place] for at, word in enumerate(term.words)], mask)
 
 
 def as_gapped(text: Scored, mask: int, period: int) -> list[Tokens]:

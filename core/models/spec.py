@@ -36,7 +36,9 @@ class ModelSpec:
 
     @classmethod
     def of(cls, checkpoint: Checkpoint, revision: str | None = None) -> ModelSpec:
-        return cls(checkpoint.name, weights_hash(checkpoint), checkpoint.hash_files(), checkpoint.revision, revision)
+        return cls(
+            checkpoint.name, weights_hash(checkpoint), checkpoint.hash_files(), checkpoint.revision, revision or None
+        )
 
     @property
     def key(self) -> str:

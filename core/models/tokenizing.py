@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 from tokenizers import Encoding, Tokenizer
 
-from ..arrays import Ints
+from ..arrays import Floats, Ints
 from ..data.task import Span
 from ..errors import HeadscopeError
 from .packing import Tokens
@@ -18,8 +18,8 @@ _UNSPACED = re.compile("[\\u0e00-\\u109f\\u1780-\\u17ff\\u3000-\\u30ff\\u3400-\\
 def check_length(text: str, tokens: int, max_tokens: int) -> None:
     if tokens > max_tokens:
         raise HeadscopeError(
-            f"The text that begins “{text[:40]}…” has {tokens} tokens, and this model reads at most {max_tokens}. "
-            "Shorten it."
+            f"The text that begins “{text[:40]}…” has {tokens} tokens, and this model reads at most {max_tokens}.",
+            "Shorten it.",
         )
 
 
@@ -70,11 +70,28 @@ def first_piece(encoding: Encoding, span: tuple[int, int]) -> int | None:
     return next((place for place, ((a, b), added) in pieces if not added and b > max(a, span[0]) and a < span[1]), None)
 
 
-def tokens_in(encoding: Encoding, sentence: str, region: Span) -> list[int]:
-    """The tokens that begin in a region. A byte-level token's leading space does not count as its beginning."""
-    found = []
-    for place, (side, (start, _)) in enumerate(zip(encoding.sequence_ids, encoding.offsets, strict=True)):
-        first_letter = len(sentence) - len(sentence[start:].lstrip())
-        if side is not None and region[0] <= first_letter < region[1]:
-            found.append(place)
+def letters(encoding: Encoding, sentence: str) -> list[Span | None]:
+    """Each token's characters, without a byte-level token's leading space; None for a special token.
+
+    A token that is only a space has the first character of the next word, or none at the end of the sentence.
+    """
+    found: list[Span | None] = []
+    for side, (start, end) in zip(encoding.sequence_ids, encoding.offsets, strict=True):
+        first = len(sentence) - len(sentence[start:].lstrip())
+        found.append(None if side is None else (first, min(max(end, first + 1), len(sentence))))
     return found
+
+
+def tokens_in(encoding: Encoding, sentence: str, region: Span) -> list[int]:
+    """The tokens that begin in a region."""
+    spans = enumerate(letters(encoding, sentence))
+    return [place for place, span in spans if span and region[0] <= span[0] < region[1]]
+
+
+def by_word(weights: Floats, shares: Floats) -> Floats:
+    """From `[..., tokens, tokens]` to `[..., words, words]`, given each word's share of each token.
+
+    A word receives the sum of the attention that its tokens receive, and gives the mean of what they give.
+    """
+    pieces = (shares > 0).astype(np.float32)
+    return pieces / np.maximum(pieces.sum(1, keepdims=True), 1) @ weights @ shares.T

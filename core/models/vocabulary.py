@@ -1,32 +1,86 @@
 """From a language model's last features to the log-probabilities of tokens."""
 
+from abc import ABC, abstractmethod
+from collections.abc import Callable
+
+import numpy as np
 import torch
 from torch import Tensor, nn
 
+from ..arrays import Bools
 from . import linear
 from .hardware import Hardware
 
 CACHED_LOGITS = 1 << 18
 
 
-class Vocabulary:
-    """The output embeddings. Logits are made a few rows at a time, and never kept for a backward pass."""
+class Vocabulary(ABC):
+    """Features are `[rows, width]`. Logits are made a few rows at a time, and never kept for a backward pass."""
 
-    def __init__(self, embeddings: nn.Linear, hardware: Hardware) -> None:
+    @abstractmethod
+    def scores(self, features: Tensor, tokens: Tensor, normalised: Bools) -> Tensor:
+        """`[rows]`: each row's log-probability of its token.
+
+        Where it need not be `normalised`, it may be off by a number that depends only on the row's features.
+        """
+
+    @abstractmethod
+    def every_logit(self, features: Tensor) -> Tensor:
+        """`[rows, tokens]`, in fp32."""
+
+
+class OwnVocabulary(Vocabulary):
+    """For a model that does more to its logits after the output embeddings, such as capping or scaling them."""
+
+    def __init__(self, finish: Callable[[Tensor], Tensor], hardware: Hardware) -> None:
+        self.finish, self.rows = finish, hardware.batch_tokens // 16
+
+    def every_logit(self, features: Tensor) -> Tensor:
+        return self.finish(features)
+
+    def scores(self, features: Tensor, tokens: Tensor, normalised: Bools) -> Tensor:
+        chunks = zip(features.split(self.rows), tokens.split(self.rows), strict=True)
+        return torch.cat([self._chunk(*chunk) for chunk in chunks])
+
+    def _chunk(self, features: Tensor, tokens: Tensor) -> Tensor:
+        fixed = features.detach().requires_grad_() if features.requires_grad else features
+        result = self.finish(fixed).log_softmax(1).gather(1, tokens[:, None])[:, 0]
+        if not features.requires_grad:
+            return result
+        # Taking the slope now frees the logits. The term that is added is zero and has that slope.
+        (slope,) = torch.autograd.grad(result.sum(), fixed)
+        return result.detach() + ((features - features.detach()) * slope).sum(1)
+
+
+class LinearVocabulary(Vocabulary):
+    """For a model whose logits are just what its output embeddings give."""
+
+    def __init__(self, embeddings: nn.Linear, hardware: Hardware, onednn: bool) -> None:
         self.weight, self.dtype, self.rows = embeddings.weight, hardware.dtype, hardware.batch_tokens // 8
         self.bias = self.weight.new_zeros(len(self.weight)) if embeddings.bias is None else embeddings.bias
         # A softmax ignores what all logits share. GPT-2's share about -100, where half precision has steps of 0.5.
         self.centre = self.weight.mean(0)
-        self.whole = linear.packed(linear.frozen((self.weight - self.centre).to(self.dtype)), hardware.device)
+        whole = linear.frozen((self.weight - self.centre).to(self.dtype))
+        self.whole = linear.PackedLinear(whole) if onednn else whole
         self.biased = embeddings.bias is not None
         # A product wants many rows. A softmax on a CPU wants no more than stay in its cache.
         self.softmax_rows = max(CACHED_LOGITS // len(self.weight), 2) if hardware.device == "cpu" else self.rows
 
-    def logits(self, features: Tensor, tokens: Tensor) -> Tensor:
+    def every_logit(self, features: Tensor) -> Tensor:
+        return nn.functional.linear(features, self.weight, self.bias)
+
+    def scores(self, features: Tensor, tokens: Tensor, normalised: Bools) -> Tensor:
+        scores = self._logits(features, tokens)
+        if not normalised.any():
+            return scores
+        rows = torch.as_tensor(np.flatnonzero(normalised), device=features.device)
+        return scores.index_copy(0, rows, self._log_probabilities(features[rows], tokens[rows]))
+
+    def _logits(self, features: Tensor, tokens: Tensor) -> Tensor:
         """`[rows]`: each row's logit for its token, less a constant of the row."""
         return (features * (self.weight[tokens] - self.centre)).sum(1) + self.bias[tokens]
 
-    def log_probabilities(self, features: Tensor, tokens: Tensor) -> Tensor:
+    def _log_probabilities(self, features: Tensor, tokens: Tensor) -> Tensor:
         """`[rows]`: each row's for its token."""
         chunks = zip(features.split(self.rows), tokens.split(self.rows), strict=True)
         return torch.cat([self._chunk(*chunk) for chunk in chunks])
@@ -35,7 +89,7 @@ class Vocabulary:
         fixed, own = features.detach(), self.weight[tokens] - self.centre
         rough = self.whole(fixed.to(self.dtype))
         # The logit that matters most is worth full precision.
-        exact, parts = self.logits(fixed, tokens), []
+        exact, parts = self._logits(fixed, tokens), []
         for rows, token, logit in zip(
             *(each.split(self.softmax_rows) for each in (rough, tokens[:, None], exact[:, None])), strict=True
         ):

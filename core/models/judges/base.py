@@ -13,16 +13,16 @@ from torch import Tensor
 from ...ablation import HEADS
 from ...arrays import Floats, Ints
 from ...data.task import Item
-from ..architectures import Parts
 from ..checkpoints import Checkpoint
 from ..gates import TOKEN_KINDS, Gates, token_kinds
 from ..hardware import Hardware
 from ..network import Network, Seen, State
-from ..packing import Tokens, attention_weights, by_length
+from ..packing import Tokens, by_length
+from ..tokenizing import by_word
 
 
 class Judge(ABC):
-    network: Network[Parts]
+    network: Network
     tokenizer: Tokenizer
     orders = 1
     """In how many orders it reads an item. With two, `encode` gives the item's own order first."""
@@ -66,20 +66,8 @@ class Judge(ABC):
         divisor = np.maximum(counts, 1).astype(np.float32)[:, None, None]
         return {kind: torch.stack(list(each.values())).cpu().numpy() / divisor for kind, each in sums.items()}
 
-    @torch.inference_mode()
     def attention(self, item: Item, head: int, gates: Gates | None = None) -> tuple[list[str], Floats]:
         """The words, and the share of each word's attention (row) that one head gives to each word (column)."""
-        layer, place = divmod(head, self.network.shape[1])
         sequence, words, word_of_token = self.reading(item)
-        visible = torch.ones(len(sequence.ids), len(sequence.ids), dtype=torch.bool).tril()
-        weights: list[Tensor] = []
-
-        def keep(seen: Seen) -> None:
-            if (seen.layer, seen.kind) == (layer, HEADS):
-                query, key, _ = (each[:, place].float().cpu() for each in seen.projections)
-                weights.append(attention_weights(query, key, visible if self.network.parts.causal else None))
-
-        self.network.run([sequence], gates, watch=keep)
-        member = np.equal.outer(np.arange(len(words)), word_of_token).astype(float)
-        # A word receives what its pieces receive, and gives the mean of what they give.
-        return words, member @ weights[0].numpy() @ member.T / member.sum(1, keepdims=True)
+        weights = self.network.attention([sequence], gates)[0][divmod(head, self.network.shape[1])]
+        return words, by_word(weights, np.equal.outer(np.arange(len(words)), word_of_token).astype(np.float32))

@@ -3,13 +3,20 @@
 from collections.abc import Sequence
 from dataclasses import replace
 from itertools import groupby
+from pathlib import Path
 
 from ...data.task import Item
+from ..checkpoints import Checkpoint
+from ..hardware import Hardware
 from ..sequences import Ids, Scored
 from .likelihood import Likelihood
 
 
 class Cloze(Likelihood):
+    def __init__(self, checkpoint: Checkpoint, hardware: Hardware, adapter: Path | None = None) -> None:
+        checkpoint.require_encoder()
+        super().__init__(checkpoint, hardware, adapter)
+
     def scored(self, item: Item) -> list[Scored]:
         terms = super().scored(item)
         if any(term.region is not None for term in item.terms):

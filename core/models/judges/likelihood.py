@@ -1,5 +1,6 @@
 """The likelihood judge: the untouched model's (pseudo-)log-probability of each sentence, or of its region."""
 
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -8,15 +9,14 @@ from torch import Tensor
 
 from ...arrays import Ints
 from ...data.task import Item, Term
-from ...errors import HeadscopeError
+from ..check import Source, checked
 from ..checkpoints import Checkpoint
 from ..hardware import Hardware
-from ..loading import load_language_model, load_tokenizer
-from ..network import Network, State
+from ..loading import load_language_model, load_language_tokenizer
+from ..network import State
 from ..packing import Tokens, spans
 from ..sequences import Scored, as_gapped, as_masked, as_tree
 from ..tokenizing import check_length, tokens_in, word_numbers, words_of
-from ..vocabulary import Vocabulary
 from .base import Judge
 
 GAP_PERIOD = 6
@@ -25,14 +25,12 @@ GAP_PERIOD = 6
 
 class Likelihood(Judge):
     def __init__(self, checkpoint: Checkpoint, hardware: Hardware, adapter: Path | None = None) -> None:
-        self.tokenizer, specials = load_tokenizer(checkpoint)
-        self.network = Network(load_language_model(checkpoint), hardware, specials)
-        self.causal = self.network.parts.causal
-        self.vocabulary = Vocabulary(self.network.parts.model.get_output_embeddings(), hardware)
-        special = specials.get("bos", specials.get("eos")) if self.causal else specials.get("mask")
-        if special is None:
-            raise HeadscopeError(f"The tokenizer of {checkpoint.name} has no start or mask token, which scoring needs.")
-        self.special = special
+        self.tokenizer, specials = load_language_tokenizer(checkpoint)
+        source = Source(checkpoint, self.tokenizer, specials, partial(load_language_model, checkpoint), "language")
+        self.network, _ = checked(source, hardware)
+        self.causal = self.network.causal
+        self.special = specials["bos" if self.causal else "mask"]
+        """The start token of a causal model, or the mask token of a masked one."""
 
     def encode(self, item: Item) -> list[Tokens]:
         terms = self.scored(item)
@@ -54,7 +52,7 @@ class Likelihood(Judge):
             places = tokens_in(encoding, term.sentence, term.region)
         if self.causal:  # The start token lets the first word be scored.
             ids, words, places = [self.special, *ids], [None, *words], [place + 1 for place in places]
-        check_length(term.sentence, len(ids), self.network.parts.max_tokens)
+        check_length(term.sentence, len(ids), self.network.max_tokens)
         return Scored(tuple(ids), words, places, term.weight)
 
     def score(self, state: State) -> Tensor:
@@ -65,14 +63,11 @@ class Likelihood(Judge):
         return scores.new_zeros(len(counts) * counts.max()).index_copy(0, cells, scores).view(len(counts), -1).sum(1)
 
     def target_scores(self, state: State) -> Tensor:
-        """Each target's weighted log-probability, copy after copy. One that is not normalised has its logit."""
+        """Each target's weighted log-probability, copy after copy. One that is not normalised may have its logit."""
         layout = state.layout
         tokens, weights, normalised = np.array([each for copy in layout.sequences for each in copy.targets]).T
-        features, targets = self.network.parts.features(state.hidden.float()), layout.tensor(tokens.astype(int))
-        scores = self.vocabulary.logits(features, targets)
-        if normalised.any():
-            rows = layout.tensor(np.flatnonzero(normalised))
-            scores = scores.index_copy(0, rows, self.vocabulary.log_probabilities(features[rows], targets[rows]))
+        features, targets = self.network.features(state), layout.tensor(tokens.astype(int))
+        scores = self.network.vocabulary.scores(features, targets, normalised.astype(bool))
         return scores * torch.tensor(weights, dtype=torch.float32, device=scores.device)
 
     def reading(self, item: Item) -> tuple[Tokens, list[str], Ints]:
