@@ -15,6 +15,7 @@ from .families import unsupported
 USUAL_LENGTH = 2048
 """The longest sequence for a model that names no limit."""
 _ATTENTION = re.compile("attention|attn", re.IGNORECASE)
+_WINDOW = re.compile("(window|window_size|attention_chunk_size)$")
 _KEYS = re.compile(r"\.(k|key)(_\w+)?$")
 
 
@@ -77,7 +78,7 @@ def anatomy_of(model: Any, checkpoint: Checkpoint) -> Anatomy:
     if any(len(each) > 1 for each in sizes.values()) or min(sizes[HEADS]) % heads:
         raise refused("its heads or its feed-forward layers are not all of one size")
     longest = _longest(model, config)
-    spans = [size for key, size in config.to_dict().items() if re.search("window|attention_chunk", key)]
+    spans = [size for key, size in config.to_dict().items() if _WINDOW.search(key)]
     return Anatomy(
         stacks=stacks,
         outputs={kind: tuple(names) for kind, names in found.items()},
@@ -85,7 +86,7 @@ def anatomy_of(model: Any, checkpoint: Checkpoint) -> Anatomy:
         queries_and_values=tuple(name for name in inputs if not _KEYS.search(name)),
         width=int(config.hidden_size),
         max_tokens=longest,
-        window=min([longest, *(size for size in spans if type(size) is int and size > depth)]),
+        window=min([longest, *(size for size in spans if type(size) is int and size > 0)]),
     )
 
 

@@ -26,8 +26,12 @@ from .hardware import PLAINEST, Hardware, is_out_of_memory
 from .network import Network
 from .probe import Probe, heads_are_apart, make_probe
 
-TOLERANCE = {"fp32": 0.001, "bf16": 0.1}
-"""How far from plain transformers a runner's log-probabilities may be on average, in nats."""
+TOLERANCE = {"fp32": 0.001, "bf16": 0.06}
+"""How far from plain transformers a runner's log-probabilities may be on average, in nats.
+
+No single one may be more than ten times as far. In bf16, BERT, RoBERTa and GPT-2 miss by 0.01 to 0.03, and small
+Pythia models by 0.1 to 0.2, which is as much as many margins.
+"""
 
 
 @dataclass(frozen=True)
@@ -163,8 +167,9 @@ def _choose_runner(source: Source) -> tuple[Network, Setup, Probe]:
 
 def _fault(probe: Probe, network: Network, *, backward: bool) -> str:
     """What is wrong with a network's numbers, if anything."""
-    if (miss := float(probe.miss(network).mean())) > TOLERANCE[network.hardware.precision]:
-        return f"its scores differed from those of plain transformers (by {miss:.2g} on average)"
+    miss = probe.miss(network)
+    if max(miss.mean(), miss.max() / 10) > TOLERANCE[network.hardware.precision]:
+        return f"its scores differed from those of plain transformers by up to {miss.max():.2g}"
     if backward and not probe.has_gradients(network):
         return "its gradients were not finite"
     return ""

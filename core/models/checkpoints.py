@@ -138,11 +138,15 @@ def bytes_to_download(checkpoint: Checkpoint) -> int:
     )
 
 
-def is_here(name: str, revision: str | None) -> bool:
-    """Whether a study's model needs no network. `revision` is the study's commit, or None for a folder."""
-    if not revision:
-        return _has_all_weights(Path(name))
-    return any(folder and _has_all_weights(folder) for folder in (_cached_outline(name, at) for at in (None, revision)))
+def is_here(name: str, commit: str | None, revision: str | None = None) -> bool:
+    """Whether a study's model needs no network. A folder has no `commit`; `revision` is what the user asked for."""
+    return is_downloaded(name, commit) or is_downloaded(name, revision) if commit else _has_all_weights(Path(name))
+
+
+def is_downloaded(name: str, revision: str | None) -> bool:
+    """Whether all of a hub model is on this machine, at a branch, tag or commit."""
+    folder = _cached_outline(name, revision)
+    return folder is not None and _has_all_weights(folder)
 
 
 def _cached_outline(name: str, revision: str | None) -> Path | None:

@@ -44,6 +44,11 @@ class ModelSpec:
     def key(self) -> str:
         return digest(self.weights_sha256, self.files_sha256 or self.find(False).hash_files())
 
+    @property
+    def is_here(self) -> bool:
+        """Whether `find` needs no network."""
+        return checkpoints.is_here(self.name, self.commit, self.revision)
+
     def find(self, progress: Progress = True) -> Checkpoint:
         """The model's files, downloaded if need be, and checked to be the same as they were."""
         if self.commit is None and not Path(self.name).is_dir():
@@ -54,8 +59,9 @@ class ModelSpec:
                     "Put it back, or export the study and import it again, giving the model's new folder.",
                 ),
             )
-        checkpoint = checkpoints.find(self.name, progress, self.revision)
-        # Some mirrors serve only a model's main branch, so the stored commit is asked for only once that has moved on.
+        # Some mirrors serve only branches, so the stored commit is asked of the hub only once its branch has moved on.
+        by_branch = self.commit is not None and not checkpoints.is_downloaded(self.name, self.commit)
+        checkpoint = checkpoints.find(self.name, progress, self.revision if by_branch else self.commit)
         if self.difference(checkpoint) and self.commit != checkpoint.revision:
             checkpoint = checkpoints.find(self.name, progress, self.commit)
         if changed := self.difference(checkpoint):

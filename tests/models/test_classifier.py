@@ -45,7 +45,9 @@ def files(request, tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def judge(files):
-    return Classifier(files[0], FP32, files[1])
+    judge = Classifier(files[0], FP32, files[1])
+    assert (judge.network.runner, judge.network.notes) == ("fast", ())
+    return judge
 
 
 @pytest.fixture(scope="module")
@@ -148,14 +150,15 @@ def test_the_padded_attention_of_accelerators_agrees(judge, monkeypatch):
         np.testing.assert_allclose(padded, packed, atol=1e-4)
 
 
+@pytest.mark.parametrize("error", [torch.OutOfMemoryError(), RuntimeError("MPS backend out of memory (9.01 GB)")])
 @pytest.mark.parametrize("room", [150, 0])
-def test_batches_shrink_when_the_memory_runs_out(judge, monkeypatch, room):
+def test_batches_shrink_when_the_memory_runs_out(judge, monkeypatch, room, error):
     on, run = random_masks(len(ITEMS)), judge.network.run
     expected = one_order(judge, ITEMS).margins(EVERY, on)
 
     def cramped(sequences, *arguments, **options):
         if sum(len(each.ids) for each in sequences) > room:
-            raise torch.OutOfMemoryError
+            raise error
         return run(sequences, *arguments, **options)
 
     monkeypatch.setattr(judge.network, "run", cramped)
@@ -258,6 +261,16 @@ def test_a_restored_trainer_continues_exactly(files):
     while second.step < second.steps:
         second.advance()
     assert second.adapter()[checkpoints.ADAPTER_WEIGHTS] == (files[1] / checkpoints.ADAPTER_WEIGHTS).read_bytes()
+
+
+def test_a_damaged_snapshot_is_refused_and_changes_nothing(files):
+    first, second = new_trainer(files[0]), new_trainer(files[0])
+    first.advance()
+    whole, before = first.snapshot(), second.snapshot()
+    for damaged in (b"", whole[:20], whole[:-1], whole.replace(b"exp_avg_sq", b"exp_avg_xx", 1)):
+        with pytest.raises(core.HeadscopeError, match="damaged"):
+            second.restore(damaged)
+    assert second.snapshot() == before
 
 
 @pytest.mark.parametrize("device", ["cuda", "mps"])

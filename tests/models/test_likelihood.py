@@ -22,6 +22,7 @@ from headscope.core.models.scorer import ItemScorer
 from headscope.core.models.tokenizing import word_numbers
 
 from .. import tiny
+from .plain import Plain
 from .scoring import scorer as scorer_of
 
 FP32 = Hardware("cpu", "fp32")
@@ -34,18 +35,20 @@ ITEMS = [
 ]
 EVERY, HEADS = np.arange(len(ITEMS)), 8
 ON = np.random.default_rng(0).random((len(ITEMS), HEADS)) > 0.3
-OUTPUTS = ("attention.output.dense", "out_lin", "attn.c_proj", "o_proj")
-NEURON_OUTPUTS = ("output.dense", "lin2", "mlp.c_proj", "down_proj")
+OUTPUTS = ("attention.output.dense", "out_lin", "attn.c_proj", "o_proj", "attention.dense")
+NEURON_OUTPUTS = ("output.dense", "lin2", "mlp.c_proj", "down_proj", "dense_4h_to_h")
 
 
-@pytest.fixture(scope="module", params=["bert", "roberta", "xlm-roberta", "distilbert", *tiny.DECODERS])
+@pytest.fixture(scope="module", params=["bert", "roberta", "xlm-roberta", "distilbert", "gpt_neox", *tiny.DECODERS])
 def checkpoint(request, tmp_path_factory):
     return checkpoints.find(str(tiny.save_model(tmp_path_factory.mktemp("model"), request.param)))
 
 
 @pytest.fixture(scope="module")
 def judge(checkpoint):
-    return Likelihood(checkpoint, FP32)
+    judge = Likelihood(checkpoint, FP32)
+    assert (judge.network.runner, judge.network.notes) == ("fast", ())
+    return judge
 
 
 @pytest.fixture(scope="module")
@@ -229,6 +232,14 @@ def test_an_accelerator_agrees_with_the_cpu(checkpoint, judge, device):
     there, here = scorer_of(Likelihood(checkpoint, Hardware(device, "fp32")), ITEMS), scorer_of(judge, ITEMS)
     np.testing.assert_allclose(there.margins(EVERY, ON), here.margins(EVERY, ON), atol=2e-3)
     np.testing.assert_allclose(there.gradients(EVERY, ON)[1], here.gradients(EVERY, ON)[1], atol=2e-3)
+
+
+def test_gpt_neox_with_one_part_after_the_other_is_on_the_fast_path_too(tmp_path):
+    checkpoint = checkpoints.find(str(tiny.save_model(tmp_path, "gpt_neox", use_parallel_residual=False)))
+    judge = Likelihood(checkpoint, FP32)
+    assert judge.network.runner == "fast"
+    margins = scorer_of(judge, ITEMS).margins(EVERY, np.ones_like(ON))
+    np.testing.assert_allclose(margins, Plain(checkpoint).margins(ITEMS), atol=1e-3)
 
 
 def test_a_model_with_no_language_head_is_refused(tmp_path):
