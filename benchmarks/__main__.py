@@ -11,6 +11,7 @@ PARTS = (
     "estimators",
     "toggles",
     "scoring",
+    "runners",
     "training",
     "erasure",
     "own_pairs",

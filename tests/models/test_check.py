@@ -100,6 +100,16 @@ def test_a_device_that_fails_gives_way_to_the_cpu(tmp_path, monkeypatch):
     assert_right(judge, checkpoint)
 
 
+@pytest.mark.parametrize("family", ["gpt2", "qwen3"])
+def test_the_backward_pass_that_a_gpu_must_manage_is_tried(family, tmp_path, monkeypatch):
+    fault = check._fault
+    monkeypatch.setattr(check, "_fault", lambda probe, network, backward: fault(probe, network, backward=True))
+    assert Likelihood(model(tmp_path, family), FP32).network.notes == ()
+    monkeypatch.setattr(torch.autograd, "grad", fail)
+    with pytest.raises(core.HeadscopeError, match="no such operation"):
+        Likelihood(model(tmp_path, family, seed=1), FP32)
+
+
 def test_a_precision_that_is_too_coarse_gives_way_to_fp32(tmp_path):
     checkpoint = model(tmp_path, initializer_range=2.0)
     judge = Likelihood(checkpoint, BF16)
