@@ -54,9 +54,22 @@ def shape(name: str, config: Config) -> tuple[int, int]:
     """Layers, and heads in each."""
     text = config.get("text_config") or config
     layers, heads = (next((text[key] for key in keys if key in text), None) for keys in (_LAYER_KEYS, _HEAD_KEYS))
+    if layers is None or heads is None:
+        layers, heads = _shape_with_defaults(config)
     if not (isinstance(layers, int) and isinstance(heads, int) and layers > 0 and heads > 0):
         raise unsupported(name, config, "its config.json gives no number of layers, or of attention heads in a layer")
     return layers, heads
+
+
+def _shape_with_defaults(config: Config) -> tuple[object, object]:
+    """Some config.json files leave out what is usual in their family, or have names of their own for it."""
+    from transformers import AutoConfig
+
+    try:
+        text = AutoConfig.for_model(**config).get_text_config()
+        return text.num_hidden_layers, text.num_attention_heads
+    except Exception:  # Each family validates its settings in its own way.
+        return None, None
 
 
 def refuse_unsupported(name: str, config: Config) -> None:

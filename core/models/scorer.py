@@ -49,7 +49,7 @@ class ItemScorer:
 
     def margins(self, items: Ints, on: Bools) -> Floats:
         """`[rows]`."""
-        return self._by_order(items, on)[0]
+        return np.asarray(self._by_order(items, on)[0])
 
     def verdicts(self, items: Ints, on: Bools) -> Floats:
         """`[2, rows]`: the margins, and those in each item's own order alone. What may be rounding is exactly zero."""

@@ -94,4 +94,4 @@ def by_word(weights: Floats, shares: Floats) -> Floats:
     A word receives the sum of the attention that its tokens receive, and gives the mean of what they give.
     """
     pieces = (shares > 0).astype(np.float32)
-    return pieces / np.maximum(pieces.sum(1, keepdims=True), 1) @ weights @ shares.T
+    return np.asarray(pieces / np.maximum(pieces.sum(1, keepdims=True), 1) @ weights @ shares.T)

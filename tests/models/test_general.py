@@ -1,5 +1,6 @@
 """The general runner against plain transformers, and against the fast runner."""
 
+import json
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 
@@ -72,6 +73,22 @@ def test_margins_are_those_of_transformers_and_a_part_that_is_off_is_an_edit_of_
         expected = edited.margins(ITEMS)
         assert np.abs(np.subtract(expected, whole)).max() > 3e-3
         np.testing.assert_allclose(scorer(judge, ITEMS, fixed=ablation).margins(EVERY, WHOLE), expected, atol=1e-3)
+
+
+def test_a_model_that_also_reads_images_is_studied_by_its_text_layers(tmp_path):
+    text = transformers.AutoConfig.from_pretrained(tiny.save_model(tmp_path, "gemma3_text", heads=8)).to_dict()
+    vision = {"hidden_size": 16, "intermediate_size": 16, "num_hidden_layers": 2, "num_attention_heads": 2}
+    config = transformers.Gemma3Config(
+        text_config=text, vision_config=vision | {"image_size": 32}, mm_tokens_per_image=4
+    )
+    transformers.AutoModelForCausalLM.from_config(config).save_pretrained(tmp_path)
+    # As published, the configuration leaves out the usual number of heads.
+    published = json.loads((tmp_path / "config.json").read_text())
+    del published["text_config"]["num_attention_heads"]
+    (tmp_path / "config.json").write_text(json.dumps(published))
+    judge = Likelihood(checkpoint := checkpoints.find(str(tmp_path)), FP32)
+    margins = scorer(judge, ITEMS, fixed=Ablation((9,))).margins(EVERY, np.ones((3, 16), bool))
+    np.testing.assert_allclose(margins, Plain(checkpoint).without("o_proj", (9,), 8).margins(ITEMS), atol=1e-3)
 
 
 def test_the_fast_families_are_listed_alike_with_and_without_torch():
@@ -161,6 +178,7 @@ def test_a_classifier_is_trained_on_any_masked_family_and_is_the_one_that_peft_l
         (tmp_path / name).write_bytes(content)
     judge = Classifier(checkpoint, FP32, tmp_path)
     assert (scorer(judge, ITEMS).margins(EVERY, WHOLE) > 0).all()
+    assert not scorer(judge, ITEMS, means=Means(judge.mean_outputs(ITEMS))).verdicts(EVERY, ~WHOLE)[0].any()
 
     base = transformers.AutoModelForSequenceClassification.from_pretrained(checkpoint.folder)
     tokenizer = transformers.AutoTokenizer.from_pretrained(checkpoint.folder)
