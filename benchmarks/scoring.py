@@ -39,7 +39,8 @@ def product_rate(hardware: Hardware) -> float:
     rates = []
     for rows, inputs, outputs in ((2048, 768, 3072), (2048, 3072, 768), (2048, 2048, 2048)):
         x, plain = torch.randn(rows, inputs).to(hardware.dtype), torch.randn(outputs, inputs).to(hardware.dtype)
-        for layer in (linear.frozen(plain), linear.packed(linear.frozen(plain), "cpu")):
+        packed = [linear.PackedLinear(linear.frozen(plain))] if linear.usable(hardware) else []
+        for layer in (linear.frozen(plain), *packed):
             rates += [2 * rows * inputs * outputs / timed(partial(layer, x))[0] for _ in range(6)]
     return max(rates)
 

@@ -63,7 +63,7 @@ class Erasing(Work[ErasureStudy]):
         summary = {"training": (~held_out).sum(), "held_out": held_out.sum(), "sentences": len(sequences)}
         summary["position_accuracy"] = probes.position_accuracy(Data(places, labels, held_out))
         self.put("nouns", pd.DataFrame([{"concept": self.study.settings.concept} | summary]))
-        at_once = max(ACTIVATION_BYTES // (4 * len(nouns) * self.model.network.parts.config.hidden_size), 1)
+        at_once = max(ACTIVATION_BYTES // (4 * len(nouns) * self.model.width), 1)
         for layers in (pending[start : start + at_once] for start in range(0, len(pending), at_once)):
             with self.timed("nouns"), bar(self.progress, "Reading nouns", "sentence", 0, len(sequences)) as shown:
                 activations = self.model.activations(sequences, layers, shown.update)

@@ -44,11 +44,6 @@ class ModelSpec:
     def key(self) -> str:
         return digest(self.weights_sha256, self.files_sha256 or self.find(False).hash_files())
 
-    @property
-    def is_here(self) -> bool:
-        """Whether `find` needs no network."""
-        return checkpoints.is_here(self.name, self.commit, self.revision)
-
     def find(self, progress: Progress = True) -> Checkpoint:
         """The model's files, downloaded if need be, and checked to be the same as they were."""
         if self.commit is None and not Path(self.name).is_dir():

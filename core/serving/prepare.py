@@ -62,7 +62,9 @@ def fetch(wanted: Sequence[Need]) -> list[str]:
 
 def _needs(study: HeadStudy | ErasureStudy) -> list[Need]:
     model = study.model
-    found = [Need("model", model.name, partial(checkpoints.is_here, model.name, model.commit), model.find)]
+    found = [
+        Need("model", model.name, partial(checkpoints.is_here, model.name, model.commit, model.revision), model.find)
+    ]
     if isinstance(study, ErasureStudy):
         tasks = list(study.settings.pairs)
         corpora = {nli.FILES[task].partition("/")[0]: task for task in tasks}

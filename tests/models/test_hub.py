@@ -48,7 +48,7 @@ def test_each_revision_is_its_own_model_and_is_found_again_with_no_network(hub, 
     assert specs[0].key != specs[1].key
     hub.requests.clear()
     for spec, folder in zip(specs, (early, late), strict=True):
-        assert spec.is_here
+        assert checkpoints.is_here(NAME, spec.commit, spec.revision)
         assert spec.find(False).hash_weights() == checkpoints.find(str(folder)).hash_weights()
         assert JudgeSpec(spec, "likelihood").load(FP32).network.shape == (2, 4)
     assert spec_of("step1000") == specs[0]
@@ -62,7 +62,7 @@ def test_a_study_keeps_its_commit_when_the_branch_has_moved_on(hub, early, late,
     spec = spec_of("step1000")
     shutil.rmtree(tmp_path / "cache")
     spec_of()
-    assert not spec.is_here
+    assert not checkpoints.is_here(NAME, spec.commit, spec.revision)
     hub.publish(NAME, late, "step1000")
     assert spec.find(False).revision == spec.commit
 
