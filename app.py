@@ -7,14 +7,12 @@ from headscope.core.analysis.maps import TOP
 from headscope.core.data.catalogue import title
 from headscope.core.figures import heads as head_figures
 from headscope.core.figures import pruning as pruning_figures
-from headscope.core.pipelines import results
-from headscope.core.store.study import open_study
-from headscope.pages.widgets import downloads, frame, text, topics
+from headscope.pages.widgets import access, downloads, frame, text, topics
 
 with frame.page("Home"):
-    study, paradigm = open_study("bert"), topics.FIRST_PARADIGM
-    rows, values = results.curves(study), results.maps(study).mean([paradigm])
-    curve = pruning.curve(rows)
+    study, paradigm = access.library().heads("bert-paper"), topics.FIRST_PARADIGM
+    rows, values = study.curves(), study.maps().mean([paradigm])
+    curve = pruning.curve(rows, "one_order")
     top, random = (curve.set_index("heads")[column] for column in ("top", "random"))
 
     downloads.about(study)
@@ -27,7 +25,7 @@ with frame.page("Home"):
     left, right = st.columns(2, gap="medium")
     with left:
         heading = f"Accuracy as heads go, over {rows['paradigm'].nunique()} constructions"
-        downloads.chart("curve", pruning_figures.curve(curve, heading), curve)
+        downloads.chart("curve", pruning_figures.curve(curve, heading, measure="one_order"), curve)
     with right:
         heading = f"The heads behind “{title(paradigm)}”"
         downloads.chart(

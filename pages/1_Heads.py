@@ -3,7 +3,6 @@
 import streamlit as st
 
 from headscope.core.data.catalogue import description
-from headscope.core.pipelines import results
 from headscope.pages.views import heads
 from headscope.pages.widgets import downloads, frame, text, topics, url
 
@@ -11,13 +10,13 @@ with frame.page("Heads"):
     columns = st.columns([1.4, 2.6, 2.6, 1.7, 2.9], vertical_alignment="bottom")
     with columns[0]:
         study = frame.pick_study()
-    maps = results.maps(study)
+    maps = study.maps()
     with columns[1]:
         topic = topics.pick_topic(topics.of(maps))
     with columns[3]:
         others = {name: name for name in frame.studies() if name != study.name}
         other_study = frame.studies()[url.select("other", "In study", {study.name: "This one"} | others)]
-    other_maps = results.maps(other_study)
+    other_maps = other_study.maps()
     with columns[2]:
         none = "Nothing" if other_study == study else "The same"
         other = topics.pick("compare", "Compare with", topics.of(other_maps), none)

@@ -3,7 +3,7 @@
 import streamlit as st
 
 from headscope.core.analysis.scaling import DEFAULT_SCALING, SCALING_TITLES
-from headscope.core.pipelines import clustering
+from headscope.core.studies import clustering
 from headscope.pages.views.clusters import checks, explore, placing
 from headscope.pages.widgets import downloads, frame, text, url
 

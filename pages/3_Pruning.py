@@ -2,10 +2,10 @@
 
 import streamlit as st
 
+from headscope.core.ablation import Ablation
 from headscope.core.data import catalogue
 from headscope.core.data.suites import SUITES, title_of
-from headscope.core.pipelines import results
-from headscope.core.pipelines.questions import Score
+from headscope.core.serving.questions import Score
 from headscope.pages.views.pruning import pairs
 from headscope.pages.views.pruning.own_pair import own_pair
 from headscope.pages.views.pruning.readout import readout
@@ -27,12 +27,13 @@ with frame.page("Pruning"):
         with st.container(horizontal=True, gap="xsmall"):
             with st.container(width=130):
                 study = frame.pick_study()
-            maps = results.maps(study)
+            maps = study.maps()
             paradigm = topics.pick_paradigm(maps)
         mask = grid.current(study.grid)
         grid.head_grid(study, paradigm, maps.mean([paradigm]), frame.unit(study))
         with st.expander("Settings"):
             ways = {"zero": "Zero (the paper's way)", "mean": "Its mean output"}
+            ways = {study.settings.off: ways[study.settings.off]} | ways
             off = url.switch("by", "A head that is off gives", ways, label_visibility="visible")
             own = study.settings.suite
             suites = {own: title_of(own).removeprefix("the ") if own in SUITES else "The study's own"}
@@ -45,9 +46,9 @@ with frame.page("Pruning"):
     with outcome, st.container(key="outcome"):
         with st.container():
             suite = pairs.usable_suite(study, paradigm, wanted)
-        score = Score(study, suite, paradigm, mask, off)
+        score = Score(study, suite, paradigm, Ablation(mask, off=off))
         readout(live, score, live_band)
-        if suite == study.settings.suite and not results.is_split(study, paradigm):
+        if suite == study.settings.suite and not study.is_split(paradigm):
             text.caption("These few pairs also made the map, which flatters presets. The stored curve is cross-fitted.")
         view = url.switch("view", "Show", {name: label for name, (label, _) in VIEWS.items()})
         with st.container(), frame.readable_errors():

@@ -3,17 +3,17 @@
 import streamlit as st
 
 from headscope.core.data.treebank import Concept
-from headscope.core.pipelines.bundled import SUBJECTHOOD
 from headscope.core.reports import erasure_claims, methods
-from headscope.core.store.study import Study, open_study
+from headscope.core.studies.bundled import SUBJECTHOOD
+from headscope.core.studies.erasure import ErasureStudy
 from headscope.pages.views.erasure import stored, typed
-from headscope.pages.widgets import claims, downloads, frame, text, url
+from headscope.pages.widgets import access, claims, downloads, frame, text, url
 
 
-def paper(_: Study) -> None:
-    downloads.about(open_study(SUBJECTHOOD))
+def paper(_: ErasureStudy) -> None:
+    downloads.about(access.library().erasure(SUBJECTHOOD))
     text.caption(f"Shah's claims, beside the same figures from the bundled study {SUBJECTHOOD}.")
-    claims.table(erasure_claims.claims())
+    claims.table(erasure_claims.claims(access.library()))
 
 
 VIEWS = {
@@ -29,10 +29,10 @@ VIEWS = {
 with frame.page("Erasure"):
     left, right = st.columns([1, 6], vertical_alignment="center")
     with left:
-        study = frame.pick_study("erasure", label_visibility="collapsed")
+        study = frame.pick_among(access.visible(access.library().with_probes()), label_visibility="collapsed")
     with right:
         text.lead(
-            f"The difference between {' and '.join(Concept(study.erasure.concept).classes)} nouns is erased from one "
+            f"The difference between {' and '.join(Concept(study.settings.concept).classes)} nouns is erased from one "
             f"layer of {methods.judged_by(study)}. Can it still tell whether one sentence follows from another?"
         )
     downloads.about(study)

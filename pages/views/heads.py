@@ -14,9 +14,8 @@ from headscope.core.data.suites import title_of
 from headscope.core.errors import HeadscopeError
 from headscope.core.figures import heads as figures
 from headscope.core.heads import NO_HEADS, Mask
-from headscope.core.pipelines import results
 from headscope.core.reports.methods import judged_by, paragraph
-from headscope.core.store.study import Study
+from headscope.core.studies.heads import HeadStudy
 from headscope.pages.widgets import downloads, frame, jobs, text, url
 from headscope.pages.widgets.topics import Choice
 
@@ -37,17 +36,17 @@ def _table(values: HeadMap, held: Mask | None) -> pd.DataFrame:
     return table if held is None else table.assign(survives_retraining=table.index.isin(held))
 
 
-def _survivors(study: Study, topics: list[Choice], special: bool) -> tuple[Sequence[Mask | None], str]:
+def _survivors(study: HeadStudy, topics: list[Choice], special: bool) -> tuple[Sequence[Mask | None], str]:
     """For each topic, the heads to ring, or None if there is no second run to ask; and a note on the first."""
-    maps = results.maps(study)
+    maps = study.maps()
     # What is special to a paradigm depends on all the others.
     needed = maps.paradigms if special else [name for topic in topics for name in topic.members]
-    sibling = results.sibling(study, needed, frame.studies().values())
+    sibling = study.sibling(frame.studies().values(), needed)
     if not sibling:
         jobs.offer_sibling(study)
     if not sibling or not url.toggle("held", "Ring the heads that survive retraining", default=True):
         return [None] * len(topics), ""
-    retrained = results.maps(sibling).only(list(dict.fromkeys(needed)))
+    retrained = sibling.maps().only(list(dict.fromkeys(needed)))
     both = [(_map(maps, topic, special), _map(retrained, topic, special)) for topic in topics]
     held = [held_in_both(*each) for each in both]
     return held, (
@@ -57,7 +56,7 @@ def _survivors(study: Study, topics: list[Choice], special: bool) -> tuple[Seque
     )
 
 
-def clickable(name: str, study: Study, figure: go.Figure, table: pd.DataFrame) -> None:
+def clickable(name: str, study: HeadStudy, figure: go.Figure, table: pd.DataFrame) -> None:
     """A map on which a click chooses the head in the URL."""
     # A new key after each click clears Plotly's selection, so that the same cell can be clicked again.
     key = f"map-{name}-{st.session_state.get('clicks', 0)}"
@@ -70,8 +69,8 @@ def clickable(name: str, study: Study, figure: go.Figure, table: pd.DataFrame) -
     downloads.chart(name, figure, table, key=key, on_select=clicked)
 
 
-def one_map(study: Study, topic: Choice, special: bool) -> None:
-    values = _map(results.maps(study), topic, special)
+def one_map(study: HeadStudy, topic: Choice, special: bool) -> None:
+    values = _map(study.maps(), topic, special)
     left, right = st.columns(2, gap="medium")
     picture, notes = left.container(), left.container()
     with notes:
@@ -94,11 +93,11 @@ def one_map(study: Study, topic: Choice, special: bool) -> None:
         clickable("map", study, figure, _table(values, held))
 
 
-def reliance(study: Study, values: HeadMap) -> int:
+def reliance(study: HeadStudy, values: HeadMap) -> int:
     names = study.grid.names(range(study.grid.size))
     options = {name: f"Head {name}" for name in names}
     head = names.index(url.select("head", "Head", options, names[values.ranking[0]], label_visibility="collapsed"))
-    rows = results.maps(study).reliance(head)
+    rows = study.maps().reliance(head)
     text.caption(
         f"Head {names[head]} is in the top {TOP} of {(rows['rank'] <= TOP).sum()} of {len(rows)} paradigms. "
         "These need it most:"
@@ -107,8 +106,8 @@ def reliance(study: Study, values: HeadMap) -> int:
     return head
 
 
-def two_topics(study: Study, topic: Choice, other: Choice, special: bool) -> None:
-    maps = results.maps(study)
+def two_topics(study: HeadStudy, topic: Choice, other: Choice, special: bool) -> None:
+    maps = study.maps()
     weights = [maps.weights(each.members, special) for each in (topic, other)]
     first, second, difference = map(maps.combined, [*weights, weights[0] - weights[1]])
     limit = float(np.abs([first.values, second.values, difference.values]).max())
@@ -134,7 +133,7 @@ def two_topics(study: Study, topic: Choice, other: Choice, special: bool) -> Non
         reliance(study, first)
 
 
-def _why_no_difference(study: Study, other: Study) -> str:
+def _why_no_difference(study: HeadStudy, other: HeadStudy) -> str:
     """Empty if one study's values can be subtracted from the other's."""
     if study.grid != other.grid:
         return "The models have different numbers of layers or heads, so there is no difference to draw."
@@ -143,16 +142,16 @@ def _why_no_difference(study: Study, other: Study) -> str:
     return ""
 
 
-def two_studies(study: Study, topic: Choice, other_study: Study, other: Choice | None, special: bool) -> None:
+def two_studies(study: HeadStudy, topic: Choice, other_study: HeadStudy, other: Choice | None, special: bool) -> None:
     """`topic` in one study, beside `other` in another. With no `other`, it is the same topic in both."""
     if other is None:
-        shared = [name for name in topic.members if name in results.maps(other_study).phenomena]
+        shared = [name for name in topic.members if name in other_study.maps().phenomena]
         if not shared:
             raise HeadscopeError(f"{other_study.name} has no map of “{topic.title}”.", "Choose one under Compare with.")
         if shared != topic.members:
             text.caption(f"Both maps are of the paradigms that the two studies share ({len(shared)}).")
         topic = other = replace(topic, members=shared)
-    first, second = _map(results.maps(study), topic, special), _map(results.maps(other_study), other, special)
+    first, second = _map(study.maps(), topic, special), _map(other_study.maps(), other, special)
     headings = [f"{study.name}: {_heading(topic, special)}", f"{other_study.name}: {_heading(other, special)}"]
     shown = [("first", first, headings[0], [study]), ("second", second, headings[1], [other_study])]
     limit, note = None, _why_no_difference(study, other_study)
@@ -170,8 +169,8 @@ def two_studies(study: Study, topic: Choice, other_study: Study, other: Choice |
     text.caption(f"{study.name}: {judged_by(study)}. {other_study.name}: {judged_by(other_study)}. {note} {DOTS}")
 
 
-def accuracy(study: Study) -> None:
-    rows = results.accuracy(study)
+def accuracy(study: HeadStudy) -> None:
+    rows = study.accuracy()
     permuted = (
         f", and on {rows['permuted_accuracy'].mean():.1%} when, as in the paper, each good sentence meets another "
         "pair's bad one"
@@ -184,7 +183,7 @@ def accuracy(study: Study) -> None:
     downloads.chart("paradigm-accuracy", figures.accuracy(rows), rows)
 
 
-def method(study: Study, members: list[str]) -> None:
+def method(study: HeadStudy, members: list[str]) -> None:
     judge = "The untouched model is right when it finds the grammatical sentence the more probable of the two."
     if study.settings.training:
         judge = (
@@ -200,7 +199,7 @@ def method(study: Study, members: list[str]) -> None:
         "\n\nA few heads top nearly every list. **What is special here** subtracts the mean map of all other "
         "paradigms, scaled to fit this one."
     )
-    rows = results.diagnostics(study)
+    rows = study.diagnostics()
     rows = rows[rows["paradigm"].isin(members)]
     text.caption(f"{paragraph(study)} As a check, the values should add up to a sum that is measured separately.")
     text.table(

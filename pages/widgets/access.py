@@ -4,7 +4,7 @@ import os
 from collections.abc import Callable
 from functools import cache, partial
 from threading import Lock
-from typing import NoReturn
+from typing import NoReturn, TypeVar
 
 import streamlit as st
 from streamlit import config
@@ -12,14 +12,20 @@ from streamlit import config
 from headscope.core.errors import HeadscopeError
 from headscope.core.progress import note
 from headscope.core.serving import classroom, owner, server
-from headscope.core.store.library import is_shared
-from headscope.core.store.study import Study
+from headscope.core.studies.library import Library
+from headscope.core.studies.study import Study
 
 from .assets import asset
 
 LONGEST_TYPED = 200
 """Characters, for visitors: a long text would hold up the whole class."""
 _starting = Lock()
+S = TypeVar("S", bound=Study)
+
+
+def library() -> Library:
+    """All the studies on this machine. A page shows only those that are `visible`."""
+    return Library.usual()
 
 
 def door() -> owner.Door:
@@ -57,10 +63,10 @@ def in_classroom() -> bool:
 
 @cache
 def _prepare_lesson() -> None:
-    from headscope.core.pipelines import lesson
-    from headscope.core.pipelines.live import shared_worker
+    from headscope.core.serving import lesson
+    from headscope.core.serving.worker import shared_worker
 
-    shared_worker().want("the lesson", lesson.scores(), standing=True)
+    shared_worker().want("the lesson", lesson.scores(library()), standing=True)
 
 
 def greet() -> None:
@@ -114,6 +120,6 @@ def require_owner() -> None:
         raise HeadscopeError("Only the owner of this Headscope can do that.", "Sign in on the Studies page.")
 
 
-def visible(studies: dict[str, Study]) -> dict[str, Study]:
+def visible(studies: dict[str, S]) -> dict[str, S]:
     sees_all = is_owner()
-    return {name: study for name, study in studies.items() if sees_all or is_shared(study)}
+    return {name: study for name, study in studies.items() if sees_all or study.is_shared}

@@ -7,7 +7,7 @@ import plotly.graph_objects as go
 import streamlit as st
 
 from headscope.core.analysis.scaling import SCALING_TITLES
-from headscope.core.pipelines.clustering import Grouping
+from headscope.core.studies.clustering import Grouping
 
 from . import downloads, text
 

@@ -9,16 +9,17 @@ import streamlit as st
 from headscope.core.figures import saving
 from headscope.core.figures.tables import spreadsheet
 from headscope.core.reports.methods import judged_by
-from headscope.core.store.study import Study
+from headscope.core.studies.erasure import ErasureStudy
+from headscope.core.studies.heads import HeadStudy
 
 from .assets import asset
 
 
-def _credit(studies: Sequence[Study]) -> str:
+def _credit(studies: Sequence[HeadStudy | ErasureStudy]) -> str:
     return " ".join(f"Headscope study {study.name}: {judged_by(study)}." for study in studies)
 
 
-def about(study: Study | None, *details: str) -> None:
+def about(study: HeadStudy | ErasureStudy | None, *details: str) -> None:
     """Say what this page shows, so that saved files carry it in their name and figures in their caption."""
     prefix = "-".join(filter(None, [study.name if study else "headscope", *details]))
     st.session_state["about"] = {"prefix": prefix, "credit": _credit([study] if study else [])}
@@ -42,7 +43,7 @@ def chart(
     data: pd.DataFrame,
     subject: str = "",
     *,
-    sources: Sequence[Study] = (),
+    sources: Sequence[HeadStudy | ErasureStudy] = (),
     key: str = "",
     on_select: Callable[[], None] | None = None,
 ) -> None:

@@ -2,17 +2,21 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from typing import TypeVar
 
 import streamlit as st
 
 from headscope.core import collector
 from headscope.core.errors import HeadscopeError, explained
-from headscope.core.pipelines import results
-from headscope.core.store.study import Study
+from headscope.core.studies.bundled import FIRST
+from headscope.core.studies.heads import HeadStudy
+from headscope.core.studies.study import Study
+from headscope.core.studies.warnings import warnings
 
 from . import access, glossary, text, url
 from .assets import asset
 
+S = TypeVar("S", bound=Study)
 PAGES = {
     "Home": "app.py",
     "Heads": "pages/1_Heads.py",
@@ -63,27 +67,31 @@ def link(name: str, label: str, **state: object) -> None:
     st.page_link(PAGES[name], label=label, icon=":material/arrow_forward:", query_params=parameters)
 
 
-def studies(kind: str = "heads") -> dict[str, Study]:
-    found = access.visible(results.browsable(kind))
+def studies() -> dict[str, HeadStudy]:
+    """The studies of heads that this reader may see, and that have a map."""
+    return access.visible(access.library().with_maps())
+
+
+def pick_among(found: dict[str, S], **look: str) -> S:
     if not found:
         raise HeadscopeError("No study has a result yet. Run `headscope rebuild`, or reinstall Headscope.")
-    return found
+    resets = ("cluster", "other", "layer", "erasers", "eraser", "suite")
+    return found[url.select("study", "Study", {name: name for name in found}, FIRST, resets, **look)]
 
 
-def pick_study(kind: str = "heads", **look: str) -> Study:
-    found, resets = studies(kind), ("cluster", "other", "layer", "erasers", "eraser", "suite")
-    return found[url.select("study", "Study", {name: name for name in found}, "bert", resets, **look)]
+def pick_study() -> HeadStudy:
+    return pick_among(studies())
 
 
-def unit(study: Study) -> str:
+def unit(study: HeadStudy) -> str:
     """What the study's head values measure, for an axis or a colour bar."""
-    return "Value (smoothed accuracy)"
+    return study.settings.game.label
 
 
-def caveats(study: Study, paradigms: list[str]) -> None:
+def caveats(study: HeadStudy, paradigms: list[str]) -> None:
     """Say what should keep a reader from trusting these paradigms' results."""
-    done, planned = len(results.maps(study).paradigms), len(study.settings.paradigms)
+    done, planned = len(study.maps().paradigms), len(study.settings.paradigms)
     if done < planned:
         text.notice(f"This study is {study.status}: {done} of {planned} paradigms have maps so far.")
-    for warning in results.warnings(study, paradigms):
+    for warning in warnings(study, paradigms):
         text.caption(f"⚠ {warning}")

@@ -12,8 +12,7 @@ import streamlit as st
 from headscope.core.analysis.maps import TOP, HeadMap
 from headscope.core.figures.style import diverging_colours
 from headscope.core.heads import Grid, Mask
-from headscope.core.pipelines import results
-from headscope.core.store.study import Study
+from headscope.core.studies.heads import HeadStudy
 
 from . import url
 from .assets import asset
@@ -32,9 +31,9 @@ def current(grid: Grid) -> Mask:
     return url.read("off", (), grid.parse)
 
 
-def preset_orders(study: Study, paradigm: str) -> dict[str, list[int]]:
+def preset_orders(study: HeadStudy, paradigm: str) -> dict[str, list[int]]:
     """For each preset that the study allows, all heads in the order in which it takes them."""
-    maps = results.maps(study)
+    maps = study.maps()
     ranking = maps.mean([paradigm]).ranking
     orders = {"top": ranking.tolist(), "bottom": ranking[::-1].tolist()}
     if len(maps.paradigms) > 1:
@@ -42,7 +41,7 @@ def preset_orders(study: Study, paradigm: str) -> dict[str, list[int]]:
     return orders
 
 
-def head_grid(study: Study, paradigm: str, colouring: HeadMap, label: str) -> None:
+def head_grid(study: HeadStudy, paradigm: str, colouring: HeadMap, label: str) -> None:
     """`colouring` gives the cells their colours, and `label` names its unit. It may change from run to run."""
     grid, parameters = study.grid, [*MASK_PARAMETERS, "n"]
     names = grid.names(range(grid.size))

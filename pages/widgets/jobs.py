@@ -1,55 +1,53 @@
 """Starting jobs, and watching them."""
 
-from typing import Any
-
 import streamlit as st
 
 from headscope.core.data.catalogue import title
-from headscope.core.data.suites import OwnSuite
 from headscope.core.figures import erasure, heads
-from headscope.core.pipelines import erasure_results, extend, results
-from headscope.core.pipelines.jobs import ACTIVE, Job, all_jobs, job_named
-from headscope.core.store.study import Study, study_named
+from headscope.core.making import names
+from headscope.core.making.jobs import ACTIVE, Job, all_jobs
+from headscope.core.making.requests import CrossPrune, Request, Retrain
+from headscope.core.studies.heads import HeadStudy
+from headscope.core.studies.study import Status, Study
+from headscope.core.studies.warnings import warnings
 
 from . import access, frame, text
 
 
-def start(name: str, verb: str, options: dict[str, Any], suite: OwnSuite | None = None) -> None:
+def start(request: Request) -> None:
     """Start a job, and go to where it shows."""
     access.require_owner()
-    job_named(name).start(verb, options, suite)
-    st.switch_page(frame.PAGES["Studies"], query_params={"study": name})
+    Job(access.library(), request.name).start(request)
+    st.switch_page(frame.PAGES["Studies"], query_params={"study": request.name})
 
 
-def offer_cross_pruning(study: Study) -> None:
-    name = extend.cross_pruned_name(study)
+def offer_cross_pruning(study: HeadStudy) -> None:
+    name = names.of_cross_pruned(study)
     if access.is_owner():
-        text.caption(
-            "Computing it takes about as long as the study's maps did."
-            + (f" It goes into a copy, {name}." if study.bundled else "")
-        )
+        copy = f" It goes into a copy, {name}." if study.bundled else ""
+        text.caption(f"Computing it takes about as long as the study's maps did.{copy}")
         if st.button("Compute cross-pruning"):
-            start(name, "cross_prune", {"study": study.name})
+            start(CrossPrune(name, study.name))
 
 
-def offer_sibling(study: Study) -> None:
+def offer_sibling(study: HeadStudy) -> None:
     """For a study that was found to have none."""
-    if study.settings.trains and study.manifest.complete and access.is_owner():
-        if study_named(name := extend.retrained_name(study)).exists:
+    if study.settings.trains and study.status is Status.COMPLETE and access.is_owner():
+        if access.library().place(name := names.of_sibling(study)).exists:
             text.caption(f"The second run, {name}, shows here once it is finished and, in a classroom, shared.")
             return
         text.caption("Single heads depend on the training run. A second run shows which survive, and takes as long.")
         if st.button("Retrain with another seed"):
-            start(name, "retrain", {"study": study.name})
+            start(Retrain(name, study.name))
 
 
 def watch() -> None:
     """The jobs that have not succeeded. While any is active, they are redrawn every second."""
-    states = {job: job.status in ACTIVE for job in all_jobs()}
+    states = {job: job.status in ACTIVE for job in all_jobs(access.library())}
 
     @st.fragment(run_every=1 if any(states.values()) else None)
     def draw() -> None:
-        if states != {job: job.status in ACTIVE for job in all_jobs()}:
+        if states != {job: job.status in ACTIVE for job in all_jobs(access.library())}:
             st.rerun()
         for job in states if access.is_owner() else ():
             with st.container(border=True), frame.readable_errors():
@@ -59,7 +57,7 @@ def watch() -> None:
 
 
 def _job(job: Job) -> None:
-    status, step, study = job.status, job.step, study_named(job.name)
+    status, step, study = job.status, job.step, job.library.place(job.name)
     left, right = st.columns(2, gap="medium")
     with left:
         text.lead(f"{job.name}: {status}")
@@ -78,31 +76,28 @@ def _job(job: Job) -> None:
                     access.require_owner()
                     action()
                     st.rerun()
-        if has_results(study):
+        if study.has_results:
             links(study)
-    if has_results(study):
+    if study.has_results:
         with right:
             first_look(study)
 
 
-def has_results(study: Study) -> bool:
-    return study.exists and (study.has("values") or study.has("probes"))
-
-
 def links(study: Study) -> None:
     with st.container(horizontal=True):
-        for page in ("Heads", "Clusters", "Pruning") if study.manifest.kind == "heads" else ("Erasure",):
+        for page in ("Heads", "Clusters", "Pruning") if study.kind == "heads" else ("Erasure",):
             frame.link(page, f"Open in {page}", study=study.name)
 
 
 def first_look(study: Study) -> None:
-    if study.manifest.kind == "heads":
-        maps = results.maps(study)
-        figure = heads.heatmap(
-            maps.mean(maps.paradigms[:1]), title(maps.paradigms[0]), label=frame.unit(study), height=320
-        )
+    opened, doubts = access.library().open(study), []
+    if isinstance(opened, HeadStudy):
+        maps = opened.maps()
+        first = maps.paradigms[:1]
+        figure = heads.heatmap(maps.mean(first), title(first[0]), label=frame.unit(opened), height=320)
+        doubts = warnings(opened, first)
     else:
-        figure = erasure.probes(erasure_results.probes(study), "accuracy", "Probes")
+        figure = erasure.probes(opened.probes(), "accuracy", "Probes")
     st.plotly_chart(figure, config={"displayModeBar": False}, key=f"first-look-{study.name}")
-    for warning in results.warnings(study, results.maps(study).paradigms[:1]) if study.has("values") else ():
-        text.caption(f"⚠ {warning}")
+    for doubt in doubts:
+        text.caption(f"⚠ {doubt}")

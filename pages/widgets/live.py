@@ -11,7 +11,7 @@ from uuid import uuid4
 import streamlit as st
 
 from headscope.core.errors import HeadscopeError, explained
-from headscope.core.pipelines.live import Answer, Question, shared_worker
+from headscope.core.serving.worker import Answer, Question, shared_worker
 
 from . import text
 

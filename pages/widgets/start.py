@@ -5,7 +5,7 @@ import time
 from contextlib import suppress
 from threading import Thread
 
-from headscope.core import HeadscopeError, collector, open_study
+from headscope.core import HeadscopeError, collector
 from headscope.core.serving import server
 from headscope.core.store import answers
 
@@ -15,16 +15,17 @@ FIRST_PAGE_SECONDS = 3
 
 def _get_ready() -> None:
     from headscope.core.figures.heads import heatmap
-    from headscope.core.pipelines import live, questions, results
+    from headscope.core.serving import questions
+    from headscope.core.serving.worker import shared_worker
 
     # Plotly and pyarrow load most of themselves on first use. What is wrong with a study is for its page to say.
     with suppress(HeadscopeError):
-        maps = results.maps(open_study("bert"))
+        maps = access.library().heads(FIRST).maps()
         heatmap(maps.mean(maps.paradigms[:1]), "").to_json()
     # Those who only browse never pay for PyTorch.
     if answers.folder().exists():
         time.sleep(FIRST_PAGE_SECONDS)
-        live.shared_worker().want("the server", [questions.Libraries()], standing=True)
+        shared_worker().want("the server", [questions.Libraries()], standing=True)
 
 
 if __name__ == "__main__":

@@ -8,9 +8,9 @@ from html import escape
 import streamlit as st
 
 from headscope.core.data.catalogue import title
+from headscope.core.data.design import sides
 from headscope.core.data.suites import open_suite
-from headscope.core.pipelines import results
-from headscope.core.store.study import Study
+from headscope.core.studies.heads import HeadStudy
 
 
 class Html(str):
@@ -97,15 +97,15 @@ def pair(good: str, bad: str) -> Html:
     return Html(f"<div class='hs-good' dir='auto'>{marked[0]}</div><div class='hs-bad' dir='auto'>*{marked[1]}</div>")
 
 
-def examples(study: Study, paradigms: Sequence[str], each: int) -> tuple[list[tuple[str, Html]], str]:
+def examples(study: HeadStudy, paradigms: Sequence[str], each: int) -> tuple[list[tuple[str, Html]], str]:
     """Pairs to read, and a note on where they are from. Never waits for a download."""
-    suite = results.suite_of(study)
+    suite = study.suite()
     note = f"Examples from {suite.title}."
     if not all(map(suite.at_hand, paradigms)):
         note = f"Examples from the model-written starter suite, as {suite.title} is not on this machine."
         suite = open_suite("starter")
     shown = []
     for name in paradigms:
-        items = sorted(suite.paradigm(name).items("development"), key=lambda item: item.good == item.bad)
-        shown += [(title(name), pair(item.good, item.bad)) for item in items[:each]]
+        items = sorted(suite.paradigm(name).items("development"), key=lambda item: len(set(sides(item))) == 1)
+        shown += [(title(name), pair(*sides(item))) for item in items[:each]]
     return shown, note

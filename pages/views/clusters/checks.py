@@ -8,12 +8,12 @@ from headscope.core.analysis.clusters import RUNS
 from headscope.core.analysis.maps import TOP
 from headscope.core.analysis.scaling import SCALING_TITLES
 from headscope.core.figures import clusters as figures
-from headscope.core.pipelines import clustering, results
-from headscope.core.pipelines.clustering import Grouping
 from headscope.core.reports import head_claims
 from headscope.core.reports.methods import judged_by
-from headscope.core.store.study import open_study
-from headscope.pages.widgets import claims, cluster_map, downloads, frame, jobs, text, url
+from headscope.core.studies import clustering
+from headscope.core.studies.bundled import PAPERS_BERT
+from headscope.core.studies.clustering import Grouping
+from headscope.pages.widgets import access, claims, cluster_map, downloads, frame, jobs, text, url
 from headscope.pages.widgets.text import signed
 
 from .explore import label
@@ -32,7 +32,7 @@ def _verdict(p: float) -> str:
 
 
 def test(grouping: Grouping) -> None:
-    if not grouping.study.has("cross-pruning"):
+    if not grouping.study.has_cross_pruning:
         text.notice("This study has no cross-pruning table: each paradigm's top heads, scored on every other.")
         jobs.offer_cross_pruning(grouping.study)
         return
@@ -80,7 +80,7 @@ def test(grouping: Grouping) -> None:
         f"{judged_by(grouping.study)}."
     )
     figure = figures.inside_outside(grouping.deltas(), grouping.groups, grouping.names)
-    downloads.chart("cross-pruning", figure, results.cross_pruning(grouping.study), cluster_map.subject(grouping))
+    downloads.chart("cross-pruning", figure, grouping.study.cross_pruning(), cluster_map.subject(grouping))
 
 
 def compare(grouping: Grouping) -> None:
@@ -130,15 +130,15 @@ def _purities(name: str, rows: pd.DataFrame, down: str, across: str, corner: str
 
 
 def paper(_: Grouping) -> None:
-    found = head_claims.claims()
-    downloads.about(open_study("bert"), "and-roberta")
+    found = head_claims.claims(access.library())
+    downloads.about(access.library().heads(PAPERS_BERT), "and-roberta")
     text.caption(
         "Fekete and Bjerva's claims, beside the same figures from the bundled studies, with the paper's scaling and "
         "k = 10. The controls above do not apply here."
     )
     claims.table(found)
     st.subheader("How well the clusters follow the phenomena", anchor=False)
-    rows = head_claims.purity_by_scaling()
+    rows = head_claims.purity_by_scaling(access.library())
     _purities(
         "purity-by-scaling",
         rows.assign(scaling=rows["scaling"].map(SCALING_TITLES)),

@@ -11,9 +11,8 @@ from headscope.core.data.catalogue import title
 from headscope.core.figures import clusters as figures
 from headscope.core.figures import heads
 from headscope.core.figures.style import cluster_colour, phenomenon_colour
-from headscope.core.pipelines import results
-from headscope.core.pipelines.clustering import Grouping
 from headscope.core.reports.methods import judged_by
+from headscope.core.studies.clustering import Grouping
 from headscope.pages.widgets import cluster_map, downloads, frame, text, url
 from headscope.pages.widgets.text import Html
 
@@ -49,7 +48,7 @@ def _summary(grouping: Grouping, rows: pd.DataFrame) -> None:
             for row in rows.to_dict("records")
         ],
     )
-    sibling = results.sibling(grouping.study, among=frame.studies().values())
+    sibling = grouping.study.sibling(frame.studies().values())
     overlap = (
         f"Overlap: the members shared with the closest cluster under another training seed ({sibling.name}). "
         if sibling

@@ -8,9 +8,9 @@ from headscope.core.analysis.maps import TOP
 from headscope.core.data.catalogue import title
 from headscope.core.figures import clusters as figures
 from headscope.core.figures.style import phenomenon_colour
-from headscope.core.pipelines import questions
-from headscope.core.pipelines.clustering import Grouping
 from headscope.core.reports.methods import judged_by
+from headscope.core.serving import questions
+from headscope.core.studies.clustering import Grouping
 from headscope.pages.widgets import cluster_map, text
 from headscope.pages.widgets.live import Live
 from headscope.pages.widgets.suite_input import pick_suite
@@ -36,7 +36,7 @@ def place(grouping: Grouping) -> None:
     asked = [questions.Placement(grouping.study, suite.paradigm(name), grouping.scaling) for name in suite.phenomena]
 
     def draw() -> None:
-        done = [table for table in map(live.value, asked) if table is not None]
+        done = [placed.table for placed in map(live.value, asked) if placed]
         live.status(asked, f"Mapping paradigm {len(done) + 1} of {len(asked)}…")
         for table in done:
             _neighbours(table)

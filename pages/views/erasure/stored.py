@@ -10,32 +10,32 @@ from headscope.core.data.treebank import Concept
 from headscope.core.erasure import arguments, conclusion, downstream
 from headscope.core.erasure.erasers import ERASERS, usual
 from headscope.core.figures import erasure as figures
-from headscope.core.pipelines import erasure_results as results
-from headscope.core.store.study import Study
+from headscope.core.studies.erasure import ErasureStudy
+from headscope.core.studies.erasure import flipped as flipped_pairs
 from headscope.pages.widgets import downloads, text, url
 
 MOST_EXAMPLES = 200
 
 
-def _nothing_scored(study: Study) -> bool:
-    if not results.scored(study):
+def _nothing_scored(study: ErasureStudy) -> bool:
+    if not study.scored():
         text.notice("No pairs have been scored under the erasers yet. The probes are ready.")
-    return not results.scored(study)
+    return not study.scored()
 
 
 def pick_erasers(available: Sequence[str]) -> list[str]:
     return url.several("erasers", "Erasers", {name: ERASERS[name] for name in available}, usual(available))
 
 
-def _say_if_sample_shrank(study: Study, tasks: Sequence[str], chosen: Sequence[str]) -> None:
+def _say_if_sample_shrank(study: ErasureStudy, tasks: Sequence[str], chosen: Sequence[str]) -> None:
     """Erasers are compared on the same pairs, so one that was scored on fewer moves the others' lines."""
     smaller, samples = set(), []
     for task in tasks:
-        scored = [name for name in chosen if name in results.scored(study)[task]]
-        sizes = {name: int(results.compared(study, task, [name])["n"].max()) for name in scored}
+        scored = [name for name in chosen if name in study.scored()[task]]
+        sizes = {name: int(study.compared(task, [name])["n"].max()) for name in scored}
         if len(set(sizes.values())) > 1:
             smaller |= {ERASERS[name] for name, size in sizes.items() if size < max(sizes.values())}
-            shared = results.compared(study, task, chosen)["n"].max()
+            shared = study.compared(task, chosen)["n"].max()
             samples.append(f"{shared:,} of {max(sizes.values()):,} in {nli.TASKS[task]}")
     if samples:
         text.notice(
@@ -44,10 +44,10 @@ def _say_if_sample_shrank(study: Study, tasks: Sequence[str], chosen: Sequence[s
         )
 
 
-def losses(study: Study) -> None:
+def losses(study: ErasureStudy) -> None:
     if _nothing_scored(study):
         return
-    scored = results.scored(study)
+    scored = study.scored()
     conclusion_place = st.container()
     tasks = [task for task in scored if task != "hans"] or ["hans"]
     available = [name for name in ERASERS if all(name in scored[task] for task in tasks)] or scored[tasks[0]]
@@ -55,7 +55,7 @@ def losses(study: Study) -> None:
     # The conclusion rests on the controls, so it waits until they are on show.
     if set(usual(available)) <= set(chosen):
         with conclusion_place:
-            text.finding(results.conclusion(study))
+            text.finding(study.conclusion())
     else:
         with conclusion_place:
             text.caption(
@@ -65,27 +65,27 @@ def losses(study: Study) -> None:
         _say_if_sample_shrank(study, tasks, chosen)
     for column, task in zip(st.columns(len(tasks), gap="medium"), tasks, strict=True):
         with column:
-            if len(rows := results.compared(study, task, chosen)):
+            if len(rows := study.compared(task, chosen)):
                 downloads.chart(task, figures.accuracy(rows, nli.TASKS[task]), rows)
     text.caption(
         "One layer's output is edited at a time. The dotted line is the unedited model, and bands are paired 95% "
         "intervals. The erasers in a figure are compared on the pairs that all of them were scored on."
     )
     task = url.switch("apart", "Entailed and non-entailed pairs apart", {task: nli.TASKS[task] for task in tasks})
-    apart = results.compared(study, task, chosen, ["label"])
+    apart = study.compared(task, chosen, ["label"])
     for column, (label, rows) in zip(st.columns(2, gap="medium"), apart.groupby("label"), strict=False):
         with column:
             downloads.chart(f"{task}-{label}", figures.accuracy(rows, f"{nli.TASKS[task]}, {label}"), rows)
     text.caption("If one side falls as the other rises, the edit has tilted the model toward one answer.")
 
 
-def probes(study: Study) -> None:
-    rows, recovery, nouns = results.probes(study), results.recovery(study), study.table("nouns").iloc[0]
+def probes(study: ErasureStudy) -> None:
+    rows, recovery, nouns = study.probes(), study.recovery(), study.table("nouns").iloc[0]
     first, last = (rows[rows["iteration"] == at]["accuracy"] for at in (0, rows["iteration"].max()))
     text.finding(
-        f"A probe tells {' from '.join(Concept(study.erasure.concept).classes)} nouns up to {first.max():.0%} of the "
+        f"A probe tells {' from '.join(Concept(study.settings.concept).classes)} nouns up to {first.max():.0%} of the "
         f"time, where word position alone gives {nouns['position_accuracy']:.0%}. The last of INLP's "
-        f"{study.erasure.classifiers} gets {last.min():.0%} to {last.max():.0%}. Yet after INLP a non-linear probe "
+        f"{study.settings.classifiers} gets {last.min():.0%} to {last.max():.0%}. Yet after INLP a non-linear probe "
         f"still gets up to {recovery[recovery['eraser'] == 'inlp']['nonlinear'].max():.0%}."
     )
     maps = {"accuracy": "While INLP removes directions", "after_null": "New classifiers, after it has removed all"}
@@ -106,15 +106,15 @@ def probes(study: Study) -> None:
             downloads.chart(name, figure, recovery)
 
 
-def subcases(study: Study) -> None:
-    scored = results.scored(study)
+def subcases(study: ErasureStudy) -> None:
+    scored = study.scored()
     if "hans" not in scored:
         text.notice("This study has not scored HANS's other subcases. A new one can, with the task `hans`.")
         return
     eraser = url.switch("eraser", "Eraser", {name: ERASERS[name] for name in scored["hans"]})
-    rows = results.compared(study, "hans", [eraser], ["subcase"])
+    rows = study.compared("hans", [eraser], ["subcase"])
     if eraser in scored.get("hans-passive", ()):
-        passives = results.compared(study, "hans-passive", [eraser], ["subcase"])
+        passives = study.compared("hans-passive", [eraser], ["subcase"])
         rows = pd.concat([passives[passives["layer"].isin(rows["layer"])], rows])
     text.caption(
         "Change in accuracy, in points. If passives were special, only their two rows would turn blue. The second "
@@ -124,19 +124,19 @@ def subcases(study: Study) -> None:
     downloads.chart("subcases", figures.subcases(rows, f"Each HANS subcase under {ERASERS[eraser]}"), rows)
 
 
-def flipped(study: Study) -> None:
+def flipped(study: ErasureStudy) -> None:
     if _nothing_scored(study):
         return
-    scored = results.scored(study)
+    scored = study.scored()
     columns = st.columns([2, 2, 4], gap="medium")
     with columns[0]:
         task = url.select("task", "Task", {name: nli.TASKS[name] for name in scored}, "mnli")
     with columns[1]:
         eraser = url.select("eraser", "Eraser", {name: ERASERS[name] for name in scored[task]})
-    curve = results.compared(study, task, [eraser])
+    curve = study.compared(task, [eraser])
     with columns[2]:
         layer = url.among("layer", "Layer", curve["layer"].tolist(), int(conclusion.worst(curve)["layer"]))
-    answers = results.under(study, task, eraser, layer)
+    answers = study.under(task, eraser, layer)
     changed = answers[answers["lost"] | answers["gained"]]
     words = f"Of {len(answers):,} pairs, {changed['lost'].sum():,} turned wrong and {changed['gained'].sum():,} right."
     if task == "mnli" and len(changed):
@@ -149,7 +149,7 @@ def flipped(study: Study) -> None:
     if task == "mnli":
         text.caption(f"{arguments.RULE} The paper's figure, by inspection, is that about 40% involve subjecthood.")
     if len(changed) and _has_sentences(task):
-        rows = results.flipped(answers)
+        rows = flipped_pairs(answers)
         wrong = url.switch("pairs", "Pairs", {"lost": "Turned wrong", "gained": "Turned right"}) == "lost"
         _examples(rows[rows["lost"] == wrong])
         downloads.save("flips", rows)

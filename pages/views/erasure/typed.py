@@ -8,9 +8,9 @@ import streamlit as st
 from headscope.core.data.treebank import Concept
 from headscope.core.erasure.erasers import ERASERS
 from headscope.core.figures import erasure as figures
-from headscope.core.pipelines import erasure_results, questions
-from headscope.core.pipelines.entail import typed
-from headscope.core.store.study import Study
+from headscope.core.live.entail import typed
+from headscope.core.serving import questions
+from headscope.core.studies.erasure import ErasureStudy
 from headscope.pages.widgets import downloads, text, url
 from headscope.pages.widgets.live import Live
 
@@ -19,15 +19,15 @@ from .stored import pick_erasers
 STRENGTHS = {"0.5": "0.5: half", "1": "1: mirror", "2": "2: double", "4": "4"}
 
 
-def own_pair(study: Study) -> None:
+def own_pair(study: ErasureStudy) -> None:
     premise, hypothesis = url.texts(
         {
             "premise": ("Premise", "The baker was thanked by the pilots."),
             "hypothesis": ("Hypothesis", "The pilots thanked the baker."),
         }
     )
-    pair, layers = (typed(premise, "premise"), typed(hypothesis, "hypothesis")), erasure_results.fitted(study)
-    columns, most = st.columns([3, 3, 2], gap="medium"), study.erasure.classifiers
+    pair, layers = (typed(premise, "premise"), typed(hypothesis, "hypothesis")), study.fitted()
+    columns, most = st.columns([3, 3, 2], gap="medium"), study.settings.classifiers
     with columns[0]:
         layer = url.among("layer", "Layer", layers, layers[len(layers) // 2])
     with columns[1]:
@@ -73,10 +73,10 @@ def _by_layer(table: pd.DataFrame, about: str) -> None:
     downloads.chart("entailment", figure.update_yaxes(range=[-0.03, 1.03]), table, about)
 
 
-def own_sentence(study: Study) -> None:
+def own_sentence(study: ErasureStudy) -> None:
     (given,) = url.texts({"sentence": ("Sentence", "The goose that the farmer chased bit a postman.")})
     sentence = typed(given, "sentence")
-    classes, live = Concept(study.erasure.concept).classes, Live()
+    classes, live = Concept(study.settings.concept).classes, Live()
 
     def draw(table: pd.DataFrame) -> None:
         downloads.chart("words", figures.words(table, classes), table)

@@ -6,16 +6,14 @@ import streamlit as st
 from headscope.core.erasure import plane
 from headscope.core.erasure.erasers import DEFAULT_ERASERS
 from headscope.core.figures import erasure
-from headscope.core.pipelines import erasure_results
-from headscope.core.pipelines.bundled import SUBJECTHOOD
-from headscope.core.store.study import open_study
-from headscope.pages.widgets import downloads, frame, text, url
+from headscope.core.studies.bundled import SUBJECTHOOD
+from headscope.pages.widgets import access, downloads, frame, text, url
 
 
 def nullspace() -> None:
-    study = open_study(SUBJECTHOOD)
+    study = access.library().erasure(SUBJECTHOOD)
     downloads.about(study)
-    layer = study.erasure.layers // 2
+    layer = study.settings.layers // 2
     rows = study.table("plane").query("layer == @layer")
     labels = rows["label"].to_numpy()
     first, second, last = plane.rounds(rows[["x", "y"]].to_numpy(float), labels)
@@ -39,8 +37,8 @@ def nullspace() -> None:
             "along it, a **nullspace projection**, and that probe sees nothing. **INLP** repeats this until no probe "
             f"succeeds.\n\nStep through it on two of the dimensions of RoBERTa's layer {layer}."
         )
-        accuracy = erasure_results.probes(study).query("layer == @layer")["accuracy"].to_numpy()
-        recovered = erasure_results.recovery(study).query("layer == @layer and eraser == 'inlp'").iloc[0]
+        accuracy = study.probes().query("layer == @layer")["accuracy"].to_numpy()
+        recovered = study.recovery().query("layer == @layer and eraser == 'inlp'").iloc[0]
         text.question(
             "In the real space, is one projection enough?",
             f"No. The first probe gets {accuracy[0]:.0%} and the second still {accuracy[1]:.0%}. After {len(accuracy)} "
@@ -59,7 +57,7 @@ def nullspace() -> None:
 
 
 def controls() -> None:
-    study = open_study(SUBJECTHOOD)
+    study = access.library().erasure(SUBJECTHOOD)
     downloads.about(study)
     left, right = st.columns([2, 3], gap="large")
     with left:
@@ -70,8 +68,8 @@ def controls() -> None:
             "Each **control** does only some of that."
         )
         shown = url.toggle("controls", "Add the controls")
-        text.question("Does the orange line show that the model uses subjecthood?", erasure_results.conclusion(study))
+        text.question("Does the orange line show that the model uses subjecthood?", study.conclusion())
         frame.link("Erasure", "See all the erasers")
     with right:
-        rows = erasure_results.compared(study, "hans-passive", DEFAULT_ERASERS if shown else ["inlp"])
+        rows = study.compared("hans-passive", DEFAULT_ERASERS if shown else ["inlp"])
         downloads.chart("passives", erasure.accuracy(rows, "HANS passives"), rows)

@@ -12,18 +12,19 @@ from headscope.core.analysis.maps import TOP
 from headscope.core.data.catalogue import title
 from headscope.core.data.suites import open_suite
 from headscope.core.figures import clusters, heads, pruning
-from headscope.core.pipelines import clustering, lesson, results
 from headscope.core.seeds import generator
-from headscope.core.store.study import Study, open_study
-from headscope.pages.widgets import cluster_map, downloads, frame, text, url
+from headscope.core.studies import clustering
+from headscope.core.studies.bundled import LESSON, LESSON_PARADIGMS
+from headscope.core.studies.heads import HeadStudy
+from headscope.pages.widgets import access, cluster_map, downloads, frame, text, url
 from headscope.pages.widgets.text import Html
 
 MOST_ORDERS = 200
 
 
-def _paradigm() -> tuple[Study, str]:
-    study = open_study(lesson.STUDY)
-    paradigm = url.select("paradigm", "Construction", {name: title(name) for name in lesson.PARADIGMS})
+def _paradigm() -> tuple[HeadStudy, str]:
+    study = access.library().heads(LESSON)
+    paradigm = url.select("paradigm", "Construction", {name: title(name) for name in LESSON_PARADIGMS})
     downloads.about(study, paradigm)
     example = open_suite("starter").paradigm(paradigm)
     st.html(text.pair(example.good[0], example.bad[0]))
@@ -37,7 +38,7 @@ def _points(share: float, form: str = ".1f") -> str:
 def head() -> None:
     left, right = st.columns(2, gap="large")
     with left:
-        grid = open_study(lesson.STUDY).grid
+        grid = access.library().heads(LESSON).grid
         st.markdown(
             f"BERT reads a sentence in {grid.layers} stages, called **layers**. In each, {grid.heads} **attention "
             "heads** let every word collect information from other words: a reflexive might look back at a noun, a "
@@ -46,7 +47,7 @@ def head() -> None:
             "construction."
         )
         study, paradigm = _paradigm()
-        values = results.maps(study).mean([paradigm])
+        values = study.maps().mean([paradigm])
         best, helping = grid.name(values.ranking[0]), np.sort(values.values[values.clear & (values.values > 0)])[::-1]
         text.question(
             f"Is the work spread over all {grid.size} heads? How many do you think earn half of the credit?",
@@ -59,6 +60,11 @@ def head() -> None:
         frame.link("Heads", "Explore the maps", **state)
     with right:
         downloads.chart("map", heads.heatmap(values, title(paradigm), label=frame.unit(study)), values.frame())
+
+
+def _worth(paradigm: str) -> coalitions.Worth:
+    rows = access.library().heads(LESSON).table("coalitions").query("paradigm == @paradigm")
+    return {frozenset(on.split()): worth for on, worth in zip(rows["on"], rows["accuracy"], strict=True)}
 
 
 def _member(worth: coalitions.Worth) -> str:
@@ -74,7 +80,7 @@ def shapley() -> None:
             "gain is its **Shapley value**.\n\nHere the ten strongest heads are off, and four of them come back."
         )
         study, paradigm = _paradigm()
-        worth = lesson.coalitions(paradigm)
+        worth = _worth(paradigm)
         team = coalitions.team(worth)
         values = {name: coalitions.value(worth, name) for name in team}
         none, every = worth[frozenset()], worth[frozenset(team)]
@@ -86,7 +92,7 @@ def shapley() -> None:
             + ". Switching each off alone would have accounted for "
             f"{100 * sum(every - worth[frozenset(team) - {name}] for name in team):z.0f} points.",
         )
-        off = ",".join(study.grid.names(results.maps(study).mean([paradigm]).top()))
+        off = ",".join(study.grid.names(study.maps().mean([paradigm]).top()))
         frame.link("Pruning", "Switch them back on yourself", study=study.name, paradigm=paradigm, off=off)
     with right:
         member = _member(worth)
@@ -112,15 +118,15 @@ def shapley() -> None:
 def sampling() -> None:
     left, right = st.columns([2, 3], gap="large")
     with left:
-        study = open_study(lesson.STUDY)
+        study = access.library().heads(LESSON)
         st.markdown(
             f"Four heads make 16 coalitions. All {study.grid.size} make a number with {len(str(2**study.grid.size))} "
             "digits, so nobody can try them all. Instead we draw some at random, as a poll does, and state a margin of "
             "error.\n\nTry it on the four heads, where the exact answer is known."
         )
         _, paradigm = _paradigm()
-        values = results.maps(study).mean([paradigm])
-        samples = results.diagnostics(study).set_index("paradigm")["samples"][paradigm]
+        values = study.maps().mean([paradigm])
+        samples = study.diagnostics().set_index("paradigm")["samples"][paradigm]
         text.question(
             f"The real map took {samples:,} samples. Does that settle every head?",
             f"No: {(~values.clear).sum()} of {study.grid.size} heads cannot be told from zero, and get a dot on the "
@@ -128,7 +134,7 @@ def sampling() -> None:
         )
         frame.link("Heads", "See the error bars", study=study.name, paradigm=paradigm)
     with right:
-        worth = lesson.coalitions(paradigm)
+        worth = _worth(paradigm)
         member = _member(worth)
         draws = url.number(st.slider, "orders", "Random orders", range(1, MOST_ORDERS + 1), 10)
         running = coalitions.running_estimate(worth, member, MOST_ORDERS, generator("lesson", paradigm, member))[:draws]
@@ -152,14 +158,14 @@ def predict() -> None:
             "heads we took. So we also take as many at random, as a **control**."
         )
         study, paradigm = _paradigm()
-        rows = results.curves(study).query("paradigm == @paradigm")
+        rows = study.curves().query("paradigm == @paradigm")
         curve = pruning_analysis.curve(rows)
         by_heads = curve.set_index("heads")
         before, top, random = by_heads["top"][0], by_heads["top"][TOP], by_heads["random"][TOP]
         label = f"It gets {before:.0%} right, and guessing gets 50%. Your prediction with the top {TOP} heads off, in %"
         guess = url.number(st.slider, "guess", label, range(101), 90)
         revealed = url.toggle("reveal", "Show the answer")
-        off = ",".join(study.grid.names(results.maps(study).mean([paradigm]).top()))
+        off = ",".join(study.grid.names(study.maps().mean([paradigm]).top()))
         frame.link("Pruning", "Prune the real model", study=study.name, paradigm=paradigm, off=off)
     if revealed:
         with right:

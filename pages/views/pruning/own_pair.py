@@ -7,8 +7,8 @@ from headscope.core.analysis.maps import HeadMap
 from headscope.core.data.suites import open_suite
 from headscope.core.errors import explained
 from headscope.core.figures import heads, pruning
-from headscope.core.pipelines import questions, results
-from headscope.core.pipelines.prune import both_orders
+from headscope.core.live.pair import typed_pair
+from headscope.core.serving import questions
 from headscope.pages.widgets import downloads, text, url
 from headscope.pages.widgets.live import Live
 
@@ -17,7 +17,7 @@ from .pairs import verdict
 
 def own_pair(live: Live, score: questions.Score) -> None:
     study, grid = score.study, score.study.grid
-    suite = open_suite("starter") if study.settings.suite == "blimp" else results.suite_of(study)
+    suite = open_suite("starter") if study.settings.suite == "blimp" else study.suite()
     example, classifier = suite.paradigm(score.paradigm), bool(study.settings.training)
     good, bad = url.texts(
         {"good": ("Grammatical sentence", example.good[0]), "bad": ("Ungrammatical sentence", example.bad[0])}
@@ -25,8 +25,8 @@ def own_pair(live: Live, score: questions.Score) -> None:
     if "good" in st.query_params or "bad" in st.query_params:
         cleared = {"good": None, "bad": None}
         st.button("Use this paradigm's example", type="tertiary", on_click=url.change, args=(cleared,))
-    item = both_orders(good, bad)[0]
-    about = (study, good, bad, score.mask, score.off)
+    item = typed_pair(good, bad)
+    about = (study, item, score.ablation)
     judged = questions.PairScore(*about)
 
     def judgement() -> None:
@@ -36,7 +36,12 @@ def own_pair(live: Live, score: questions.Score) -> None:
             row = pruned.sentences().iloc[0]
             cells = [f"{row['confidence_before']:.1%}", f"{row['confidence_after']:.1%}"]
             text.table(
-                ["Confidence in the grammatical sentence", "All heads on", f"{len(score.mask)} off", "Verdict"],
+                [
+                    "Confidence in the grammatical sentence",
+                    "All heads on",
+                    f"{len(score.ablation.heads)} off",
+                    "Verdict",
+                ],
                 [(text.pair(item.good, item.bad), *cells, verdict(row["margin_before"], row["margin_after"]))],
             )
             if classifier:
@@ -49,14 +54,14 @@ def own_pair(live: Live, score: questions.Score) -> None:
         _deciding_heads(live, questions.DecidingHeads(*about))
     else:
         names = grid.names(range(grid.size))
-        strongest = names[results.maps(study).mean([score.paradigm]).ranking[0]]
+        strongest = names[study.maps().mean([score.paradigm]).ranking[0]]
         name = url.select("head", "Head", {name: name for name in names}, strongest, width=140)
         _attention(live, questions.Attention(*about, names.index(name)))
 
 
 def _about(question: questions.DecidingHeads | questions.Attention) -> str:
-    off = ", ".join(question.study.grid.names(question.mask)) or "none"
-    return f"The pair: “{question.good}” and “*{question.bad}”. Heads off: {off}."
+    off = ", ".join(question.study.grid.names(question.ablation.heads)) or "none"
+    return f"The pair: “{question.item.good}” and “*{question.item.bad}”. Heads off: {off}."
 
 
 def _deciding_heads(live: Live, question: questions.DecidingHeads) -> None:
@@ -80,7 +85,7 @@ def _attention(live: Live, question: questions.Attention) -> None:
 
     def draw() -> None:
         if (table := live.value(question)) is not None:
-            state = ", which is off, would look" if question.head in question.mask else " looks"
+            state = ", which is off, would look" if question.head in question.ablation.heads else " looks"
             heading = f"Where head {grid.name(question.head)}{state}"
             downloads.chart("attention", pruning.attention(table, heading), table, _about(question))
             in_last_layer = question.head >= grid.size - grid.heads

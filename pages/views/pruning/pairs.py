@@ -11,9 +11,10 @@ from headscope.core.data.suites import title_of
 from headscope.core.errors import HeadscopeError, explained
 from headscope.core.figures import pruning as figures
 from headscope.core.figures.style import phenomenon_colour
-from headscope.core.pipelines import masks, questions, results
-from headscope.core.pipelines.questions import Score
-from headscope.core.store.study import Study
+from headscope.core.serving import questions
+from headscope.core.serving.questions import Score
+from headscope.core.studies import masks
+from headscope.core.studies.heads import HeadStudy
 from headscope.pages.widgets import access, downloads, text, url
 from headscope.pages.widgets.live import Live
 from headscope.pages.widgets.text import Html
@@ -21,9 +22,9 @@ from headscope.pages.widgets.text import Html
 ARROW = "\u00a0→\u00a0"
 
 
-def usable_suite(study: Study, paradigm: str, wanted: str) -> str:
+def usable_suite(study: HeadStudy, paradigm: str, wanted: str) -> str:
     """The wanted suite, fetched if need be; or `starter`, with the reason. A failure is not tried again unasked."""
-    suite = results.stored_suite(study, wanted)
+    suite = study.suite_named(wanted)
     if suite.at_hand(paradigm) or "no suite" not in st.session_state:
         try:
             with st.spinner("Fetching the sentences"):
@@ -60,11 +61,11 @@ def sentences(live: Live, score: Score) -> None:
             kinds = {"all": table, "lost": table[was_right & ~is_right], "gained": table[is_right & ~was_right]}
             rows = (
                 (text.pair(good, bad), f"{before:.0%}{ARROW}{after:.0%}", verdict(*margins))
-                for good, bad, before, after, *margins in kinds[wanted].drop(columns=["paradigm", "flipped"]).to_numpy()
+                for good, bad, before, after, *margins in kinds[wanted].drop(columns=["tie", "flipped"]).to_numpy()
             )
             flipped = f"Of {len(table)} pairs, {len(kinds['lost'])} turned wrong and {len(kinds['gained'])} right"
             text.table([flipped, "Confidence in the grammatical one", "Verdict"], rows, tall=True)
-            downloads.save("sentences", table.assign(suite=pruned.suite))
+            downloads.save("sentences", table.assign(paradigm=score.paradigm, suite=score.suite))
         elif not live.error(score):
             text.caption("Judging the pairs…")
 
@@ -72,13 +73,13 @@ def sentences(live: Live, score: Score) -> None:
 
 
 def others(live: Live, score: Score) -> None:
-    phenomena = results.maps(score.study).phenomena
+    phenomena = score.study.maps().phenomena
     names = list(phenomena)
     reaches = {"each": "One paradigm of each phenomenon", "all": "All paradigms"}
     if url.switch("others", "Score the mask on", reaches) == "each":
-        names = results.one_of_each(score.study, score.paradigm)
-    names = [name for name in names if name in results.stored_suite(score.study, score.suite).phenomena]
-    if not score.mask:
+        names = score.study.one_of_each(score.paradigm)
+    names = [name for name in names if name in score.study.suite_named(score.suite).phenomena]
+    if not score.ablation.heads:
         text.caption("Switch some heads off to see which other paradigms need them.")
         return
     # This is many times the work of one answer, and a class would ask for it with every click.
@@ -93,7 +94,7 @@ def others(live: Live, score: Score) -> None:
         return Html(f"<span class='hs-bar' style='{look}'></span>{text.signed(100 * delta, '.0f')}")
 
     def draw() -> None:
-        done = [pruned.summary for pruned in map(live.value, scores) if pruned]
+        done = [pruned.summary.assign(paradigm=each.paradigm) for each in scores if (pruned := live.value(each))]
         table = pd.concat(done).sort_values("delta", kind="stable") if done else pd.DataFrame()
         rows = [
             (
@@ -113,11 +114,11 @@ def others(live: Live, score: Score) -> None:
 
 
 def curves(live: Live, score: Score) -> None:
-    own = results.recorded_curve(score.study, score.paradigm)
+    own = score.study.recorded_curve(score.paradigm)
     if own is None:
         text.notice("This study has no pruning curve for this paradigm yet.")
         return
-    every = results.curves(score.study)
+    every = score.study.curves()
     charts = [
         ("curve", own, title(score.paradigm)),
         ("mean-curve", every, f"Mean of {every['paradigm'].nunique()} paradigms"),

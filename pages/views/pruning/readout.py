@@ -7,9 +7,10 @@ import streamlit as st
 
 from headscope.core.data.suites import title_of
 from headscope.core.errors import explained
-from headscope.core.pipelines import masks, questions, results
-from headscope.core.pipelines.questions import Score
 from headscope.core.reports.methods import judged_by
+from headscope.core.serving import questions
+from headscope.core.serving.questions import Score
+from headscope.core.studies import masks
 from headscope.pages.widgets import text
 from headscope.pages.widgets.live import Live
 
@@ -18,19 +19,21 @@ WAITING, NOTHING = "…", "–"
 
 
 def readout(live: Live, score: Score, live_band: bool) -> None:
-    model, n = questions.Model(score.study), len(score.mask)
+    model, n = questions.Model(score.study), len(score.ablation.heads)
     # The stored band is of the study's own suite, and says nothing about another.
     live_band = live_band or score.suite != score.study.settings.suite
     draws = range(1, masks.RANDOM_DRAWS + 1) if live_band and n else ()
-    chosen = [masks.random_mask(score.study.grid, score.paradigm, n, draw) for draw in draws]
-    randoms = [replace(score, mask=mask, priority=questions.SOON) for mask in chosen]
+    chosen = [
+        masks.from_same_layers(score.ablation.heads, score.study.grid.heads, score.paradigm, draw) for draw in draws
+    ]
+    randoms = [replace(score, ablation=replace(score.ablation, heads=mask), priority=questions.SOON) for mask in chosen]
     live.part([score, *randoms, model], lambda: _draw(live, score, randoms, model))
 
 
 def _draw(live: Live, score: Score, randoms: list[Score], model: questions.Model) -> None:
-    settings, n, loading = score.study.settings, len(score.mask), live.worker.loading
+    settings, n, loading = score.study.settings, len(score.ablation.heads), live.worker.loading
     pruned, error = live.value(score), live.error(score, model)
-    stored = results.recorded_curve(score.study, score.paradigm) if score.off == "zero" else None
+    stored = score.study.recorded_curve(score.paradigm) if score.ablation.off == settings.off else None
     if error:
         counts = [] if stored is None else [str(count) for count in stored["heads"].unique()]
         recorded = f" Recorded results are shown for the top {', '.join(counts)} heads." * bool(counts)
@@ -52,18 +55,18 @@ def _draw(live: Live, score: Score, randoms: list[Score], model: questions.Model
         if loading and not live.answered(model):
             text.progress(loading[1], loading[0])
     outside = " These sentences are outside its training." * bool(
-        settings.training and results.stored_suite(score.study, suite).hash != settings.training["suite_hash"]
+        settings.training and score.study.suite_named(suite).hash != settings.training["suite_hash"]
     )
     text.caption(f"{source}: {n} head{'s' * (n != 1)} off in {judged_by(score.study)}.{outside}")
 
 
 def _recorded(score: Score, stored: pd.DataFrame | None) -> "pd.Series[float] | None":
     """The stored result for this very mask, if it is a top-n preset."""
-    n = len(score.mask)
-    if stored is None or masks.choose(score.study, score.paradigm, "top", n) != score.mask:
+    n = len(score.ablation.heads)
+    if stored is None or masks.choose(score.study, score.paradigm, "top", n) != score.ablation.heads:
         return None
     rows = stored[(stored["draw"] == 0) & (stored["heads"] == n)]
-    return rows.iloc[0] if len(rows) and results.is_split(score.study, score.paradigm) else None
+    return rows.iloc[0] if len(rows) and score.study.is_split(score.paradigm) else None
 
 
 def _points(change: float) -> str:
@@ -91,15 +94,15 @@ def _live_band(live: Live, randoms: list[Score]) -> Tile:
     deltas = [pruned.summary["delta"][0] for pruned in map(live.value, randoms) if pruned]
     if len(deltas) < len(randoms):
         return "Random heads", NOTHING if live.error(*randoms) else WAITING, ""
-    return _band(len(randoms[0].mask), deltas, "live")
+    return _band(len(randoms[0].ablation.heads), deltas, "live")
 
 
 def _stored_band(score: Score, stored: pd.DataFrame | None) -> Tile:
     """For the next count of heads that was recorded."""
-    if not score.mask:
+    if not score.ablation.heads:
         return "Random heads", NOTHING, "shown for comparison"
-    if stored is None or len(score.mask) > stored["heads"].max():
+    if stored is None or len(score.ablation.heads) > stored["heads"].max():
         return "Random heads", NOTHING, "none recorded; Settings can score them live"
-    n = int(stored["heads"][stored["heads"] >= len(score.mask)].min())
+    n = int(stored["heads"][stored["heads"] >= len(score.ablation.heads)].min())
     deltas = stored["delta"][(stored["heads"] == n) & (stored["draw"] > 0)].tolist()
     return _band(n, deltas, f"recorded on {title_of(score.study.settings.suite)}")

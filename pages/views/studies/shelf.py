@@ -6,21 +6,28 @@ from pathlib import PurePath
 
 import streamlit as st
 
-from headscope import core
 from headscope.core.api.library import study_rows
 from headscope.core.errors import HeadscopeError
-from headscope.core.pipelines.jobs import all_jobs
+from headscope.core.making import keeping, names
+from headscope.core.making.jobs import all_jobs
+from headscope.core.making.requests import Resume
 from headscope.core.reports import methods
-from headscope.core.store import archive, library
-from headscope.core.store.study import Study, all_studies
+from headscope.core.store import archive
+from headscope.core.studies.bundled import FIRST
+from headscope.core.studies.study import Study
 from headscope.pages.widgets import access, frame, jobs, text, url
 
 
 def listing() -> None:
-    studies, owner = access.visible(all_studies()), access.is_owner()
+    library = access.library()
+    studies, owner = access.visible(library.all()), access.is_owner()
     if owner:
         jobs.watch()
-    rows = {name: (kind, PurePath(model).name, status) for name, kind, model, status in study_rows() if name in studies}
+    rows = {
+        name: (kind, PurePath(model).name, status)
+        for name, kind, model, status in study_rows(library)
+        if name in studies
+    }
     left, right = st.columns(2, gap="medium")
     with left:
         text.table(
@@ -28,44 +35,45 @@ def listing() -> None:
             [(name, *row, _whose(studies[name])) for name, row in rows.items()],
         )
         # A job that has just been started has no study yet, and the page must keep to it until it has.
-        coming = [job.name for job in all_jobs()]
-        chosen = url.select("study", "Study", {name: name for name in [*studies, *(coming if owner else [])]}, "bert")
+        coming = [job.name for job in all_jobs(library)]
+        chosen = url.select("study", "Study", {name: name for name in [*studies, *(coming if owner else [])]}, FIRST)
         if chosen not in studies:
             return
         study, busy = studies[chosen], chosen in coming
         with frame.readable_errors():
             if rows[study.name][2] == "unreadable":
                 text.notice("This study's manifest cannot be read. Restore it from a copy, or delete the study.")
-            elif jobs.has_results(study):
+            elif study.has_results:
                 jobs.links(study)
                 _files(study)
         if owner and not study.bundled:
             _changes(study, resumable=rows[study.name][2] == "partial" and not busy)
     with right, frame.readable_errors():
-        if jobs.has_results(study) and not (busy and owner):
+        if study.has_results and not (busy and owner):
             jobs.first_look(study)
-            text.caption(methods.paragraph(study))
+            text.caption(methods.paragraph(library.open(study)))
 
 
 def _whose(study: Study) -> str:
     if study.bundled:
         return "bundled"
-    return "shared" if library.is_shared(study) else "yours"
+    return "shared" if study.is_shared else "yours"
 
 
 # Streamlit makes these two files when the button is pressed, and by then the study may have been hidden or renamed.
 def _report(study: Study, is_owner: Callable[[], bool]) -> str:
     from headscope.core.reports.page import page
 
-    if not (study.exists and (library.is_shared(study) or is_owner())):
+    if not (study.exists and (study.is_shared or is_owner())):
         raise HeadscopeError("This study is no longer available.")
-    return page(study)
+    library = access.library()
+    return page(library.open(study), [each for each in library.with_maps().values() if each.is_shared or is_owner()])
 
 
 def _archive(study: Study, is_owner: Callable[[], bool]) -> bytes:
     if not (study.exists and is_owner()):
         raise HeadscopeError("This study is no longer available.")
-    return archive.pack(study)
+    return archive.pack(study.store)
 
 
 def _files(study: Study) -> None:
@@ -82,11 +90,11 @@ def _changes(study: Study, resumable: bool) -> None:
     access.require_owner()
     with st.container(horizontal=True):
         if resumable and st.button("Resume"):
-            jobs.start(study.name, "resume", {"study": study.name})
+            jobs.start(Resume(study.name))
         # Two buttons that keep their places, so that a second click cannot undo the first.
         for label, wanted in (("Share with visitors", True), ("Hide from visitors", False)):
-            if st.button(label, key=f"{label}-{study.name}", disabled=library.is_shared(study) == wanted):
-                core.share(study, wanted)
+            if st.button(label, key=f"{label}-{study.name}", disabled=study.is_shared == wanted):
+                keeping.share(study, wanted)
                 st.rerun()
         with st.popover("Rename", key=f"renaming-{study.name}"), st.form(f"rename-{study.name}", border=False):
             name = st.text_input("New name", study.name)
@@ -95,19 +103,20 @@ def _changes(study: Study, resumable: bool) -> None:
             text.caption(f"This removes {study.name}, and its copy of your sentences, for good.")
             deleted = st.button("Yes, delete it", type="primary", key=f"delete-{study.name}")
     if deleted:
-        core.delete(study)
+        keeping.delete(access.library(), study)
     if renamed or deleted:
-        url.change({"study": core.rename(study, name.strip()).name if renamed else None})
+        url.change({"study": keeping.rename(access.library(), study, name.strip()).name if renamed else None})
         st.rerun()
 
 
 def importing() -> None:
     access.require_owner()
+    library = access.library()
     if file := st.file_uploader("A study that was exported from Headscope", ["zip"]):
-        name = st.text_input("Name of the study", library.free_name(PurePath(file.name).stem))
+        name = st.text_input("Name of the study", names.suggest(library, PurePath(file.name).stem))
         model = st.text_input("The model's folder on this machine", placeholder="Only if it is not from Hugging Face")
         if st.button("Import", type="primary"):
-            added = library.add(file.getvalue(), name.strip(), model.strip().strip('"'))
+            added = keeping.add(library, file.getvalue(), names.vacant(library, name.strip()), model.strip().strip('"'))
             url.change({"study": added.name, "view": None})
             st.rerun()
 
