@@ -17,6 +17,8 @@ def _get_ready() -> None:
     from headscope.core.figures.heads import heatmap
     from headscope.core.serving import questions
     from headscope.core.serving.worker import shared_worker
+    from headscope.core.studies.bundled import FIRST
+    from headscope.pages.widgets import access
 
     # Plotly and pyarrow load most of themselves on first use. What is wrong with a study is for its page to say.
     with suppress(HeadscopeError):

@@ -1,6 +1,7 @@
 """The Studies page's forms."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from pathlib import PurePath
 from typing import TYPE_CHECKING
 
@@ -11,8 +12,9 @@ from headscope.core.data.nli import TASKS
 from headscope.core.erasure.erasers import DEFAULT_ERASERS, ERASERS
 from headscope.core.errors import HeadscopeError
 from headscope.core.making import names
+from headscope.core.making.plan_erasure import parse_layers
 from headscope.core.making.plan_heads import MULTILINGUAL_MODEL
-from headscope.core.making.requests import ErasureRequest
+from headscope.core.making.requests import ErasureRequest, HeadsRequest
 from headscope.core.models.judges import JUDGES
 from headscope.core.serving import questions
 from headscope.pages.widgets import access, jobs, text
