@@ -1,0 +1,118 @@
+"""What a lesion does as its dose grows, what it costs each phenomenon, and where it lies."""
+
+import numpy as np
+import pandas as pd
+import plotly.graph_objects as go
+
+from . import style
+
+_PERPLEXITY = "#009988"
+
+
+def dose_curve(rows: pd.DataFrame, kind: str, dose: int | None = None, height: int = 320) -> go.Figure:
+    """`rows` has `size`, `target`, `others` and `perplexity`. A line marks `dose`, if one is given."""
+    lines = [
+        go.Scatter(
+            x=rows["size"],
+            y=rows[column],
+            name=name,
+            mode="lines+markers",
+            line={"color": colour, "width": 3},
+            hovertemplate=f"{name}, with %{{x}} {kind} off: %{{y:.0%}}<extra></extra>",
+        )
+        for column, name, colour in (("target", "Target", style.POSITIVE), ("others", "Others", style.NEGATIVE))
+        if rows[column].notna().all()
+    ]
+    shapes, second_axis = [style.level(0.5, "guessing")], {}
+    if rows["perplexity"].notna().all():
+        rise = rows["perplexity"] / rows["perplexity"].iloc[0] - 1
+        lines.append(
+            go.Scatter(
+                x=rows["size"],
+                y=rise,
+                yaxis="y2",
+                name="Perplexity",
+                mode="lines+markers",
+                line={"color": _PERPLEXITY, "width": 2, "dash": "dash"},
+                customdata=rows["perplexity"],
+                hovertemplate=f"Perplexity, with %{{x}} {kind} off: %{{customdata:.1f}} (%{{y:+.1%}})<extra></extra>",
+            )
+        )
+        # The axis is never so short that a rise of a few percent would look like a collapse.
+        span = [min(rise.min() - 0.02, -0.05), max(1.1 * rise.max(), 1)]
+        axis = style.axis("Rise in perplexity", tickformat="+.0%", range=span, showgrid=False, zeroline=False)
+        second_axis = {"yaxis2": axis | {"overlaying": "y", "side": "right", "color": _PERPLEXITY}}
+    if dose is not None:
+        upright = {"type": "line", "yref": "paper", "y0": 0, "y1": 1, "x0": dose, "x1": dose}
+        shapes.append(upright | {"line": {"color": style.GREY, "width": 2}})
+    return style.figure(
+        lines,
+        height,
+        showlegend=True,
+        legend=style.LEGEND_ABOVE,
+        xaxis=style.axis(f"{kind.capitalize()} switched off", tickvals=list(rows["size"])),
+        yaxis=style.axis("Accuracy", tickformat=".0%", range=[min(0.3, rows["target"].min() - 0.1), 1.02]),
+        shapes=shapes,
+        **second_axis,
+    )
+
+
+def dissociation(rows: pd.DataFrame) -> go.Figure:
+    """`rows` has `lesion`, `phenomenon`, `pairs`, `baseline` and `pruned`. A cell is the accuracy lost, in points."""
+    lesions, phenomena = list(rows["lesion"].unique()), list(rows["phenomenon"].unique())
+    # Lesions that are named for a phenomenon come first and in its order, so that their targets form the diagonal.
+    phenomena.sort(key=lambda name: lesions.index(name) if name in lesions else len(lesions))
+    lost, hover = np.full((len(lesions), len(phenomena)), np.nan), [[""] * len(phenomena) for _ in lesions]
+    for row in rows.to_dict("records"):
+        y, x = lesions.index(row["lesion"]), phenomena.index(row["phenomenon"])
+        lost[y, x] = 100 * (row["baseline"] - row["pruned"])
+        hover[y][x] = "Lesion: {}<br>{}: {:.0%} to {:.0%} of {} pairs".format(
+            *style.titles([row["lesion"], row["phenomenon"]]), row["baseline"], row["pruned"], row["pairs"]
+        )
+    cells = go.Heatmap(
+        z=lost,
+        zmin=-50,
+        zmax=50,
+        colorscale=style.DIVERGING,
+        colorbar={"thickness": 10, "outlinewidth": 0, "title": {"text": "Points lost", "side": "right"}},
+        xgap=1,
+        ygap=1,
+        text=[["" if np.isnan(cell) or abs(cell) < 5 else f"{cell:.0f}" for cell in row] for row in lost],
+        texttemplate="%{text}",
+        hovertext=hover,
+        hovertemplate="%{hovertext}<extra></extra>",
+        hoverongaps=False,
+    )
+
+    def named(title: str, names: list[str]) -> dict[str, object]:
+        return style.axis(
+            title, tickvals=list(range(len(names))), ticktext=style.titles(names), showgrid=False, zeroline=False
+        )
+
+    return style.figure(
+        [cells],
+        min(230 + 26 * len(lesions), 1400),
+        xaxis=named("…costs this phenomenon", phenomena) | {"tickangle": -60},
+        yaxis=named("This lesion…", lesions) | {"autorange": "reversed"},
+    )
+
+
+def per_layer(counts: list[int], kind: str, height: int = 320) -> go.Figure:
+    """Layers run downward, as they do in the grid of heads."""
+    layers = list(range(len(counts)))
+    bars = go.Bar(
+        x=counts,
+        y=layers,
+        orientation="h",
+        marker_color=style.POSITIVE,
+        text=[count or "" for count in counts],
+        textposition="outside",
+        cliponaxis=False,
+        hovertemplate=f"Layer %{{y}}: %{{x}} {kind} off<extra></extra>",
+    )
+    return style.figure(
+        [bars],
+        height,
+        xaxis=style.axis(f"{kind.capitalize()} off", range=[0, 1.2 * max(*counts, 1)], showticklabels=False),
+        yaxis=style.axis("Layer", tickvals=layers, autorange="reversed"),
+    )

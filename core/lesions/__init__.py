@@ -1,0 +1,1 @@
+"""Finding the parts that carry one piece of grammar, and judging what their loss shows. Works on arrays."""
