@@ -19,6 +19,22 @@ def as_mask(heads: Iterable[int]) -> Mask:
     return tuple(sorted({int(head) for head in heads}))
 
 
+def listed(names: str | Iterable[str]) -> list[str]:
+    """The names in a list such as `8.8, 11.4`."""
+    return re.findall(r"[^\s,;\[\]]+", names) if isinstance(names, str) else list(names)
+
+
+def parse_neuron(name: str, layers: int, per_layer: int) -> tuple[int, int]:
+    """`8:1532` is layer 8, neuron 1532."""
+    match = re.fullmatch(r"\[?(\d{1,4}):(\d{1,6})\]?", str(name))
+    if not match or int(match[1]) >= layers or int(match[2]) >= per_layer:
+        raise HeadscopeError(
+            f"There is no neuron {str(name)[:20]!r}.",
+            f"Write layer:number, with a layer from 0 to {layers - 1} and a number from 0 to {per_layer - 1}.",
+        )
+    return int(match[1]), int(match[2])
+
+
 @dataclass(frozen=True)
 class Grid:
     """A model's heads."""
@@ -39,7 +55,7 @@ class Grid:
     def parse(self, names: str | Iterable[str]) -> Mask:
         """Read a list such as `8.8, 11.4`."""
         heads = []
-        for name in re.findall(r"[^\s,;\[\]]+", names) if isinstance(names, str) else names:
+        for name in listed(names):
             if not isinstance(name, str):
                 raise HeadscopeError(f"Give heads as text, such as '8.10': the number {name!r} could be two heads.")
             match = re.fullmatch(r"(\d{1,4})\.(\d{1,4})", name)

@@ -2,7 +2,8 @@
 
 import io
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from typing import Any
 
@@ -43,3 +44,22 @@ def bar_class(listener: Callable[[Step], None]) -> type[tqdm]:
 def bar(progress: Progress, title: str, unit: str, done: int, total: int) -> tqdm:
     kind = bar_class(progress) if callable(progress) else tqdm
     return kind(desc=title, total=total, unit=unit, initial=done, smoothing=0.05, disable=not progress or done == total)
+
+
+@contextmanager
+def following(progress: Progress) -> Iterator[Callable[[Step], None]]:
+    """For work that tells its own steps: a listener that passes them on, or draws a bar for each title."""
+    if callable(progress):
+        yield progress
+        return
+    bars: dict[str, tqdm] = {}
+    with ExitStack() as drawn:
+
+        def draw(step: Step) -> None:
+            if step.title not in bars:
+                drawn.close()
+                shown = tqdm(desc=step.title, total=step.total, unit=f" {step.unit}", leave=False, disable=not progress)
+                bars[step.title] = drawn.enter_context(shown)
+            bars[step.title].update(step.done - bars[step.title].n)
+
+        yield draw

@@ -7,6 +7,8 @@ import plotly.graph_objects as go
 from . import style
 
 _PERPLEXITY = "#009988"
+_DOSE_KEY = "Accuracy on held-out pairs of the target and of other phenomena. Dashed: the rise in perplexity."
+_DISSOCIATION_KEY = "Points of accuracy lost on held-out pairs. Each search aimed to spare the other phenomena."
 
 
 def dose_curve(rows: pd.DataFrame, kind: str, dose: int | None = None, height: int = 320) -> go.Figure:
@@ -48,6 +50,7 @@ def dose_curve(rows: pd.DataFrame, kind: str, dose: int | None = None, height: i
     return style.figure(
         lines,
         height,
+        style.Saved(f"Dose curve: {kind} switched off in the order of their choice", _DOSE_KEY),
         showlegend=True,
         legend=style.LEGEND_ABOVE,
         xaxis=style.axis(f"{kind.capitalize()} switched off", tickvals=list(rows["size"])),
@@ -92,6 +95,7 @@ def dissociation(rows: pd.DataFrame) -> go.Figure:
     return style.figure(
         [cells],
         min(230 + 26 * len(lesions), 1400),
+        style.Saved("What each lesion costs each phenomenon", _DISSOCIATION_KEY, wide=True),
         xaxis=named("…costs this phenomenon", phenomena) | {"tickangle": -60},
         yaxis=named("This lesion…", lesions) | {"autorange": "reversed"},
     )
@@ -113,6 +117,7 @@ def per_layer(counts: list[int], kind: str, height: int = 320) -> go.Figure:
     return style.figure(
         [bars],
         height,
+        style.Saved(f"The lesion's {kind} in each layer"),
         xaxis=style.axis(f"{kind.capitalize()} off", range=[0, 1.2 * max(*counts, 1)], showticklabels=False),
         yaxis=style.axis("Layer", tickvals=layers, autorange="reversed"),
     )

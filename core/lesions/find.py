@@ -31,11 +31,11 @@ MOST_LIKENESS = 0.1
 class Wish:
     """What the user chooses about a search."""
 
-    name: str
     kind: str = NEURONS
     size: int | None = None
     """None is the usual size for that kind of part."""
-    off: str = "mean"
+    name: str | None = None
+    """None is the target's name, or one like it if that is taken."""
 
     def __post_init__(self) -> None:
         if self.kind not in USUAL_SIZES:
@@ -54,11 +54,11 @@ class Wish:
 def find(
     subject: Subject,
     plan: Plan,
-    wish: Wish,
+    most: int,
     report: Callable[[Step], None] = lambda step: None,
     unspared: Collection[str] = (),
 ) -> Lesion:
-    """Search, then measure. `report` is told of each step, and may raise to cancel.
+    """Search for at `most` so many parts, then measure them. `report` is told of each step, and may raise to cancel.
 
     The phenomena in `unspared` are scored like the rest, but the search is not told to spare them.
     """
@@ -68,13 +68,13 @@ def find(
     examination = Examination.of(subject, plan)
     _check_beats_chance(examination)
     names = [name for name in plan.others if name not in unspared]
-    spared, most = _spared(subject, plan, names, report), min(wish.most, subject.parts)
+    spared, limit = _spared(subject, plan, names, report), min(most, subject.parts)
     searched = plan.target.searched
     numbers = np.unique(searched.paradigms, return_inverse=True)[1]
     target = Target(
         subject.model.scorer(searched.items, subject.kind), numbers, subject.parts, subject.thrift(searched)
     )
-    parts = search(target, spared, most, lambda done: report(Step("Searching", subject.kind, done, most, None)))
+    parts = search(target, spared, limit, lambda done: report(Step("Searching", subject.kind, done, limit, None)))
 
     sizes, doses = dose_sizes(len(parts)), []
     for done, size in enumerate(sizes):
@@ -87,13 +87,13 @@ def find(
     report(Step("Scoring the lesion", "doses", len(sizes), len(sizes) + 1, None))
     relatives = subject.affordable(plan.relatives, each_of(OTHER_ITEMS, len(plan.others)))
     return Lesion(
-        name=wish.name,
+        name=plan.topic.name,
         topic=plan.topic,
         kind=subject.kind,
         shape=subject.shape,
-        off=wish.off,
+        off=subject.model.off,
         parts=tuple(parts),
-        most=wish.most,
+        most=most,
         spared=tuple(names),
         spared_are_borrowed=plan.others_are_borrowed,
         text=("own" if plan.text_is_own else "ordinary") if subject.model.is_language_model else None,

@@ -1,6 +1,6 @@
 """Which items a search may see, and which others its lesion is scored on. Neither depends on the model."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from itertools import zip_longest
 
@@ -62,6 +62,16 @@ def _sides(paradigm: Paradigm) -> tuple[list[Item], list[Item]]:
     return first, second
 
 
+def held_out(paradigm: Paradigm) -> list[Item]:
+    """The items of a study's paradigm that no search sees: its development items or, of a small one, a half."""
+    return _sides(paradigm)[1]
+
+
+def grammatical(item: Item) -> str:
+    """The sentence that grammar favours."""
+    return max(item.terms, key=lambda term: term.weight).sentence
+
+
 @dataclass(frozen=True)
 class Plan:
     topic: Topic
@@ -82,7 +92,8 @@ class Plan:
     """The target's pairs in the starter suite, to see whether the lesion carries over to other sentences."""
 
 
-def plan(suite: Suite, topic: Topic) -> Plan:
+def plan(suite: Suite, topic: Topic, between: Callable[[], None] = lambda: None) -> Plan:
+    """`between` is called before each other phenomenon, which may be a download. It may raise to cancel."""
     names, starter, english = topic.paradigms(suite.phenomena), open_suite(STARTER), suite.looks_english
     if (pairs := sum(map(suite.size, names))) < FEWEST_PAIRS:
         raise HeadscopeError(
@@ -98,7 +109,7 @@ def plan(suite: Suite, topic: Topic) -> Plan:
         )
     family = Topic("phenomenon", phenomenon).paradigms(suite.phenomena)
     borrowed = english and len(family) == len(suite.phenomena)
-    others = _other_phenomena(starter if borrowed else suite, phenomenon)
+    others = _other_phenomena(starter if borrowed else suite, phenomenon, between)
     texts = (
         (fluency.searching_text(), fluency.measuring_text()) if english else _own_text([*others.values()] or [target])
     )
@@ -120,10 +131,13 @@ def plan(suite: Suite, topic: Topic) -> Plan:
     )
 
 
-def _other_phenomena(suite: Suite, own: str) -> dict[str, Divided]:
+def _other_phenomena(suite: Suite, own: str, between: Callable[[], None]) -> dict[str, Divided]:
     names = [name for name in dict.fromkeys(suite.phenomena.values()) if name != own]
     kept = [names[place] for place in sorted(fixed_order(len(names), "spared")[:MOST_OTHERS])]
-    found = {name: Divided.of(suite, Topic("phenomenon", name).paradigms(suite.phenomena)) for name in kept}
+    found = {}
+    for name in kept:
+        between()
+        found[name] = Divided.of(suite, Topic("phenomenon", name).paradigms(suite.phenomena))
     return {name: each for name, each in found.items() if each.searched.items and each.scored.items}
 
 
@@ -132,7 +146,7 @@ def _own_text(sources: Sequence[Divided]) -> tuple[list[str], list[str]]:
 
     def sentences(samples: list[Sample]) -> list[str]:
         items = Sample.of({str(place): list(sample.items) for place, sample in enumerate(samples)}).items
-        return list(dict.fromkeys(max(item.terms, key=lambda term: term.weight).sentence for item in items))
+        return list(dict.fromkeys(grammatical(item) for item in items))
 
     scored = sentences([each.scored for each in sources])[: len(fluency.measuring_text())]
     searched = [sentence for sentence in sentences([each.searched for each in sources]) if sentence not in scored]

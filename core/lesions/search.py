@@ -19,6 +19,7 @@ CHECK_BELOW = 0.55
 """A round's few items are a noisy guide. Once they score less than this, a larger sample says whether to stop."""
 AIM = 0.51
 """Accuracy only nears a half as a contrast fades. A search that insisted on less would have to reverse it."""
+OVERSHOT = 0.47
 MEMORY = 0.6
 """The weight of a round's slopes, against that of the next round's."""
 CAUTION = 1.0
@@ -52,7 +53,7 @@ def search(
     """
     harm, evidence = Harm(spared, target.parts), _Evidence(target.paradigms)
     chosen: list[int] = []
-    above_chance = 0
+    checked: dict[int, float] = {}
     while True:
         report(len(chosen))
         if len(chosen) < size:
@@ -60,9 +61,9 @@ def search(
             slopes = Slopes.of(target.scorer, items, _on(target, chosen))
             evidence.add(items, slopes)
         if chosen and (len(chosen) == size or accuracy(slopes.margins) < CHECK_BELOW):
-            if _at_chance(target, chosen):
-                return _shortest(target, chosen, above_chance, report)
-            above_chance = len(chosen)
+            checked[len(chosen)] = _checked(target, chosen)
+            if checked[len(chosen)] <= AIM:
+                return chosen[: _best_size(target, chosen, checked, report)]
         most = min(size - len(chosen), ROUND_PARTS, max(target.parts // 70, 1))
         if not (more := _choose(evidence, harm, _on(target, chosen), most, PRICE / size)):
             return chosen
@@ -142,20 +143,25 @@ def _on(target: Target, off: list[int]) -> Bools:
     return on
 
 
-def _at_chance(target: Target, off: list[int]) -> bool:
-    """On the first items, which the rounds reach last or never."""
+def _checked(target: Target, off: list[int]) -> float:
+    """Accuracy on the first items, which the rounds reach last or never."""
     items = np.arange(target.scorer.n_items)[: round(CHECK_ITEMS * target.thrift)]
-    return accuracy(target.scorer.margins(items, for_each(items, _on(target, off)))) <= AIM
+    return accuracy(target.scorer.margins(items, for_each(items, _on(target, off))))
 
 
-def _shortest(target: Target, chosen: list[int], too_few: int, report: Callable[[int], None]) -> list[int]:
-    """The last round may have gone past chance. Find by bisection, to within a tenth, how many parts it takes."""
+def _best_size(target: Target, chosen: list[int], checked: dict[int, float], report: Callable[[int], None]) -> int:
+    """The last round may have gone past chance. Step back to within a tenth of the size, or further if that overshoots.
+
+    `checked` has the accuracy at some sizes. It is at chance or below at the largest only.
+    """
     enough = len(chosen)
-    while enough - too_few > max(enough // 10, 1):
+    too_few = max(checked.keys() - {enough}, default=0)
+    while enough - too_few > (1 if checked[enough] < OVERSHOT else max(enough // 10, 1)):
         report(len(chosen))
         middle = max((too_few + enough) // 2, enough - ROUND_PARTS // 2)
-        if _at_chance(target, chosen[:middle]):
-            enough = middle
-        else:
-            too_few = middle
-    return chosen[:enough]
+        checked[middle] = _checked(target, chosen[:middle])
+        too_few, enough = (too_few, middle) if checked[middle] <= AIM else (middle, enough)
+    # One strong part can turn a preference around. Stopping just short of it may be nearer to chance.
+    if checked[enough] < OVERSHOT and too_few and checked[too_few] - 0.5 < 0.5 - checked[enough]:
+        return too_few
+    return enough

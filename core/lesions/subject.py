@@ -23,6 +23,11 @@ class Model(Protocol):
     @property
     def is_language_model(self) -> bool: ...
 
+    @property
+    def off(self) -> str:
+        """What a part gives when it is off: `mean` or `zero`."""
+        ...
+
     def per_layer(self, kind: str) -> int: ...
 
     def tokens(self, item: Item) -> int:

@@ -27,6 +27,10 @@ class JudgedModel:
     def is_language_model(self) -> bool:
         return isinstance(self.judge, Likelihood)
 
+    @property
+    def off(self) -> str:
+        return "zero" if self.means is None else "mean"
+
     def per_layer(self, kind: str) -> int:
         return self.judge.network.counts[kind]
 

@@ -20,7 +20,7 @@ from . import toys
 def found(target="cat", suite=None, size=None, model=None, **options):
     suite = suite or toys.suite()
     subject = Subject(model or toys.ToyModel(), "neurons", {})
-    return find(subject, plan(suite, find_topic(target, suite.phenomena)), Wish(target, size=size), **options)
+    return find(subject, plan(suite, find_topic(target, suite.phenomena)), size or 200, **options)
 
 
 @pytest.fixture(scope="module")
@@ -109,9 +109,9 @@ def test_refusals():
     with pytest.raises(HeadscopeError, match=r"only 50% of coin right.*nothing to remove"):
         found("coin", toys.suite(phenomena=["coin", "dog"]))
     with pytest.raises(HeadscopeError, match="from 1 to 2,000 parts, not 0"):
-        Wish("cat", size=0)
+        Wish(size=0)
     with pytest.raises(HeadscopeError, match="no kind of part called 'layers'"):
-        Wish("cat", "layers")
+        Wish("layers")
 
 
 def test_progress_is_told_and_can_cancel():
@@ -142,3 +142,10 @@ def test_a_dose_is_a_beginning(cat):
     assert cat.per_layer() == [cat.size, 0, 0, 0]
     with pytest.raises(HeadscopeError, match="99 cannot be switched off"):
         cat.ablation(99)
+
+
+def test_it_stops_short_of_a_part_that_would_reverse_the_preference():
+    weights = np.zeros((200, 700))
+    weights[:, :2] = 0.97, 0.96
+    scorer = toys.Linear(np.tile(np.linspace(0, 2, 40), 5) - weights.sum(1), weights)
+    assert search(Target(scorer, np.zeros(200, int), 700), [], 20) == [0]

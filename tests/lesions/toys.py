@@ -34,7 +34,7 @@ class Linear:
 class ToyModel:
     """A sentence belongs to the phenomenon that it names. Any other, such as the starter suite's, is like a dog."""
 
-    layers, is_language_model = LAYERS, True
+    layers, is_language_model, off = LAYERS, True, "mean"
 
     def __init__(self):
         self.differentiated = set()
