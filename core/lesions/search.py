@@ -20,6 +20,9 @@ CHECK_BELOW = 0.55
 AIM = 0.51
 """Accuracy only nears a half as a contrast fades. A search that insisted on less would have to reverse it."""
 OVERSHOT = 0.47
+CONFIRMING_ITEMS = 600
+CONFIRMED = (0.46, 0.52)
+"""A stop stands if a still larger sample scores in this range. Otherwise that sample decides from then on."""
 MEMORY = 0.6
 """The weight of a round's slopes, against that of the next round's."""
 CAUTION = 1.0
@@ -53,7 +56,8 @@ def search(
     """
     harm, evidence = Harm(spared, target.parts), _Evidence(target.paradigms)
     chosen: list[int] = []
-    checked: dict[int, float] = {}
+    quick, thorough = (_Check(target, items, lambda: report(len(chosen))) for items in (CHECK_ITEMS, CONFIRMING_ITEMS))
+    trusted = True
     while True:
         report(len(chosen))
         if len(chosen) < size:
@@ -61,9 +65,12 @@ def search(
             slopes = Slopes.of(target.scorer, items, _on(target, chosen))
             evidence.add(items, slopes)
         if chosen and (len(chosen) == size or accuracy(slopes.margins) < CHECK_BELOW):
-            checked[len(chosen)] = _checked(target, chosen)
-            if checked[len(chosen)] <= AIM:
-                return chosen[: _best_size(target, chosen, checked, report)]
+            if enough := quick.enough(chosen) if trusted else None:
+                if CONFIRMED[0] <= thorough.accuracy(chosen[:enough]) <= CONFIRMED[1]:
+                    return chosen[:enough]
+                trusted = False
+            if not trusted and (enough := thorough.enough(chosen)):
+                return chosen[:enough]
         most = min(size - len(chosen), ROUND_PARTS, max(target.parts // 70, 1))
         if not (more := _choose(evidence, harm, _on(target, chosen), most, PRICE / size)):
             return chosen
@@ -143,25 +150,32 @@ def _on(target: Target, off: list[int]) -> Bools:
     return on
 
 
-def _checked(target: Target, off: list[int]) -> float:
-    """Accuracy on the first items, which the rounds reach last or never."""
-    items = np.arange(target.scorer.n_items)[: round(CHECK_ITEMS * target.thrift)]
-    return accuracy(target.scorer.margins(items, for_each(items, _on(target, off))))
+class _Check:
+    """Real accuracy on the first so many items, which the rounds reach last or never."""
 
+    def __init__(self, target: Target, items: int, report: Callable[[], None]) -> None:
+        self._target, self._report = target, report
+        self._items = np.arange(target.scorer.n_items)[: round(items * target.thrift)]
+        self._by_size: dict[int, float] = {}
 
-def _best_size(target: Target, chosen: list[int], checked: dict[int, float], report: Callable[[int], None]) -> int:
-    """The last round may have gone past chance. Step back to within a tenth of the size, or further if that overshoots.
+    def accuracy(self, off: list[int]) -> float:
+        """`off` must be a beginning of the search's one list."""
+        if len(off) not in self._by_size:
+            self._report()
+            on = for_each(self._items, _on(self._target, off))
+            self._by_size[len(off)] = accuracy(self._target.scorer.margins(self._items, on))
+        return self._by_size[len(off)]
 
-    `checked` has the accuracy at some sizes. It is at chance or below at the largest only.
-    """
-    enough = len(chosen)
-    too_few = max(checked.keys() - {enough}, default=0)
-    while enough - too_few > (1 if checked[enough] < OVERSHOT else max(enough // 10, 1)):
-        report(len(chosen))
-        middle = max((too_few + enough) // 2, enough - ROUND_PARTS // 2)
-        checked[middle] = _checked(target, chosen[:middle])
-        too_few, enough = (too_few, middle) if checked[middle] <= AIM else (middle, enough)
-    # One strong part can turn a preference around. Stopping just short of it may be nearer to chance.
-    if checked[enough] < OVERSHOT and too_few and checked[too_few] - 0.5 < 0.5 - checked[enough]:
-        return too_few
-    return enough
+    def enough(self, chosen: list[int]) -> int | None:
+        """How many of these parts reach chance, if all do: to within a tenth, or closer where that overshoots."""
+        if self.accuracy(chosen) > AIM:
+            return None
+        known, enough = self._by_size, len(chosen)
+        too_few = max((size for size in known if known[size] > AIM), default=0)
+        while enough - too_few > (1 if known[enough] < OVERSHOT else max(enough // 10, 1)):
+            middle = max((too_few + enough) // 2, enough - ROUND_PARTS // 2)
+            too_few, enough = (too_few, middle) if self.accuracy(chosen[:middle]) <= AIM else (middle, enough)
+        # One strong part can turn a preference around. Stopping just short of it may be nearer to chance.
+        if known[enough] < OVERSHOT and too_few and known[too_few] - 0.5 < 0.5 - known[enough]:
+            return too_few
+        return enough

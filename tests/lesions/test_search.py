@@ -149,3 +149,12 @@ def test_it_stops_short_of_a_part_that_would_reverse_the_preference():
     weights[:, :2] = 0.97, 0.96
     scorer = toys.Linear(np.tile(np.linspace(0, 2, 40), 5) - weights.sum(1), weights)
     assert search(Target(scorer, np.zeros(200, int), 700), [], 20) == [0]
+
+
+def test_it_does_not_stop_for_a_sample_that_happens_to_be_at_chance():
+    weights = np.zeros((1200, 700))
+    weights[:, :60] = 0.02
+    margins = np.tile(np.linspace(-0.5, 1.5, 40), 30) - 0.3 * (np.arange(1200) < 240) - 0.2 * (np.arange(1200) >= 600)
+    scorer = toys.Linear(margins - weights.sum(1), weights)
+    off = search(Target(scorer, np.zeros(1200, int), 700), [], 60)
+    assert np.mean(margins[:600] > 0.02 * len(off)) <= 0.52
