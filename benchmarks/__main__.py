@@ -14,6 +14,7 @@ PARTS = (
     "runners",
     "training",
     "erasure",
+    "lesions",
     "own_pairs",
     "classroom",
     "fidelity",

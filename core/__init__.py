@@ -1,6 +1,7 @@
 """Headscope's Python API. Import it as `headscope.core`."""
 
 from .api.erasure import entail, probe
+from .api.lesions import lesion, neuron
 from .api.library import delete, export, export_study, import_study, open_study, rename, report, share, studies
 from .api.making import attribute, cross_prune, erase, pairs, read_suite, resume, retrain
 from .api.pruning import attention, choose_heads, deciding_heads, judge_pair, place, prune
@@ -28,6 +29,8 @@ __all__ = [
     "export_study",
     "import_study",
     "judge_pair",
+    "lesion",
+    "neuron",
     "open_study",
     "pairs",
     "place",

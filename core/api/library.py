@@ -56,6 +56,11 @@ def export(study: str | Study, table: str, *, k: int | None = None, scaling: str
 
         grouping = group(library.heads(opened), k, scaling)
         return grouping.marked(library.with_maps().values()) if table == "clusters" else grouping.tests()
+    if table in tables.LESION_VIEWS:
+        from ..studies.lesions import Shelf
+
+        rows: pd.DataFrame = resolve_name(tables.LESION_VIEWS[table])(Shelf.of(library, library.heads(opened)).all())
+        return rows
     view = tables.VIEWS[opened.kind].get(table)
     frame: pd.DataFrame = resolve_name(view)(opened).copy() if view else opened.table(table)
     return frame
@@ -73,9 +78,12 @@ def _save(file: str | Path, content: bytes, suffixes: tuple[str, ...]) -> Path:
 def report(study: str | Study, file: str | Path) -> Path:
     """Write one self-contained HTML page of a study's figures, methods and references."""
     from ..reports.page import page
+    from ..studies.lesions import Shelf
 
     library = Library.usual()
-    return _save(file, page(library.open(study), library.with_maps().values()).encode(), (".html", ".htm"))
+    opened = library.open(study)
+    lesions = Shelf.of(library, library.heads(opened)).all() if opened.kind == "heads" else []
+    return _save(file, page(opened, library.with_maps().values(), lesions).encode(), (".html", ".htm"))
 
 
 def export_study(study: str | Study, file: str | Path) -> Path:
@@ -96,9 +104,15 @@ def rename(study: str | Study, name: str) -> Study:
     return keeping.rename(library, library.find(study), name)
 
 
-def delete(study: str | Study) -> None:
+def delete(study: str | Study, *, lesion: str | None = None) -> None:
+    """Remove a study of yours; or, if a `lesion` of yours is named, only that."""
     library = Library.usual()
-    keeping.delete(library, library.find(study))
+    if lesion is None:
+        keeping.delete(library, library.find(study))
+    else:
+        from ..studies.lesions import Shelf
+
+        Shelf.of(library, library.heads(study)).remove(lesion)
 
 
 def share(study: str | Study, shared: bool = True) -> None:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -60,6 +61,8 @@ def prune(
     bottom: int | None = None,
     special: int | None = None,
     random: int | None = None,
+    lesion: str | None = None,
+    dose: int | None = None,
     paradigms: Sequence[str] = (),
     suite: str | Path | Suite | None = None,
     mask_from: str | None = None,
@@ -72,34 +75,49 @@ def prune(
     """Switch heads off and score each paradigm's development pairs: a row for each paradigm, or for each pair.
 
     Name the `heads`, or give a number for one rule. A rule follows each paradigm's own map, or that of `mask_from`.
+    A stored `lesion` goes off alone or with those heads: all of it, or the first `dose` of its parts.
     Heads go off as they did for the study's maps, unless `off` is `mean` or `zero`.
     """
     import pandas as pd
 
     from ..live import tables
     from ..live.lab import shared_lab
+    from ..live.lesion import unseen
 
     opened = Library.usual().heads(study)
     rules = {"top": top, "bottom": bottom, "special": special, "random": random}
     given = [tables.Rule(name, n, seed, mask_from) for name, n in rules.items() if n is not None]
-    if len(given) + (heads is not None) != 1:
-        raise HeadscopeError(f"Say which heads to switch off with exactly one of: heads, {', '.join(rules)}.")
+    if (ways := len(given) + (heads is not None)) > 1 or (not ways and lesion is None):
+        raise HeadscopeError(f"Say what to switch off: a lesion, or exactly one of heads, {', '.join(rules)}, or both.")
     if sentences and controls:
         raise HeadscopeError("Controls are of whole paradigms.", "Ask for the sentences or for the controls.")
     scored, names = tables.to_score(opened, suite, paradigms)
-    ablation = _ablation(opened, heads or (), off)
+    ablation = _ablation(opened, heads or (), off, lesion, dose)
     trials = [tables.trial(opened, scored.paradigm(name), ablation, *given) for name in names]
+    if lesion is not None:
+        trials = [unseen(opened, scored.paradigm(name), trial) for name, trial in zip(names, trials, strict=True)]
     rows = []
     with bar(progress, "Pruning", "paradigm", 0, len(names)) as shown:
         for name, trial in zip(names, trials, strict=True):
             scoring = tables.Scoring(shared_lab(), opened, scored, scored.paradigm(name), trial, len(names) == 1)
             rows.append(scoring.sentences() if sentences else scoring.summary(controls))
             shown.update()
-    return pd.concat(rows, ignore_index=True)
+    table = pd.concat(rows, ignore_index=True)
+    return table if lesion is None else table.assign(lesion=lesion)
 
 
-def _ablation(study: HeadStudy, heads: Heads, off: str | None) -> Ablation:
-    return Ablation(study.grid.parse(heads), off=off or study.settings.off)
+def _ablation(study: HeadStudy, heads: Heads, off: str | None, lesion: str | None, dose: int | None) -> Ablation:
+    mask = study.grid.parse(heads)
+    if lesion is None:
+        if dose is not None:
+            raise HeadscopeError(
+                "A dose is a number of a lesion's parts, and no lesion was named.", "Add --lesion NAME."
+            )
+        return Ablation(mask, off=off or study.settings.off)
+    from ..studies.lesions import find_lesion
+
+    ablation = find_lesion(Library.usual(), study, lesion).ablation(dose, mask)
+    return replace(ablation, off=off or ablation.off)
 
 
 def choose_heads(study: str | Study, paradigm: str, rule: str = "top", n: int = 10, *, seed: int = 1) -> list[str]:
@@ -110,28 +128,56 @@ def choose_heads(study: str | Study, paradigm: str, rule: str = "top", n: int = 
     return opened.grid.names(masks.choose(opened, paradigm, rule, n, seed))
 
 
-def judge_pair(study: str | Study, good: str, bad: str, *, heads: Heads = (), off: str | None = None) -> pd.DataFrame:
-    """The judgement of your own pair, with every head on and with `heads` off."""
+def judge_pair(
+    study: str | Study,
+    good: str,
+    bad: str,
+    *,
+    heads: Heads = (),
+    lesion: str | None = None,
+    dose: int | None = None,
+    off: str | None = None,
+) -> pd.DataFrame:
+    """The judgement of your own pair, with every head on and with `heads` and any `lesion` off."""
     from ..live import pair
     from ..live.lab import shared_lab
 
     opened = Library.usual().heads(study)
-    return pair.judge_pair(shared_lab(), opened, pair.typed_pair(good, bad), _ablation(opened, heads, off)).sentences()
+    return pair.judge_pair(
+        shared_lab(), opened, pair.typed_pair(good, bad), _ablation(opened, heads, off, lesion, dose)
+    ).sentences()
 
 
 def deciding_heads(
-    study: str | Study, good: str, bad: str, *, heads: Heads = (), off: str | None = None
+    study: str | Study,
+    good: str,
+    bad: str,
+    *,
+    heads: Heads = (),
+    lesion: str | None = None,
+    dose: int | None = None,
+    off: str | None = None,
 ) -> pd.DataFrame:
     """What each head adds to your own pair's margin, while `heads` are off."""
     from ..live import pair
     from ..live.lab import shared_lab
 
     opened = Library.usual().heads(study)
-    return pair.deciding_heads(shared_lab(), opened, pair.typed_pair(good, bad), _ablation(opened, heads, off))
+    return pair.deciding_heads(
+        shared_lab(), opened, pair.typed_pair(good, bad), _ablation(opened, heads, off, lesion, dose)
+    )
 
 
 def attention(
-    study: str | Study, good: str, bad: str, head: str, *, heads: Heads = (), off: str | None = None
+    study: str | Study,
+    good: str,
+    bad: str,
+    head: str,
+    *,
+    heads: Heads = (),
+    lesion: str | None = None,
+    dose: int | None = None,
+    off: str | None = None,
 ) -> pd.DataFrame:
     """Where `head` looks in your own pair, word by word, while `heads` are off."""
     from ..live import pair
@@ -139,4 +185,6 @@ def attention(
 
     opened = Library.usual().heads(study)
     (watched,) = opened.grid.parse([head])
-    return pair.attention(shared_lab(), opened, pair.typed_pair(good, bad), _ablation(opened, heads, off), watched)
+    return pair.attention(
+        shared_lab(), opened, pair.typed_pair(good, bad), _ablation(opened, heads, off, lesion, dose), watched
+    )

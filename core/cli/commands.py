@@ -92,11 +92,13 @@ def pair(deciding_heads: bool, **options: Any) -> None:
     _print(view(**options))
 
 
-def delete(study: str, yes: bool) -> None:
+def delete(study: str, yes: bool, lesion: str | None = None) -> None:
     opened = Library.usual().find(study)
+    if not yes and lesion is not None:
+        raise HeadscopeError(f"This would remove the lesion {lesion!r} for good. Add --yes to do it.")
     if not yes and not opened.bundled:
         raise HeadscopeError(f"This would remove {opened.folder} for good. Add --yes to do it.")
-    library.delete(opened)
+    library.delete(opened, lesion=lesion)
 
 
 def rebuild(names: Sequence[str], into: Path = paths.BUNDLED) -> None:

@@ -5,8 +5,8 @@ import sys
 from collections.abc import Callable
 from pathlib import Path
 
-from ..ablation import GAMES, WAYS_OFF
-from ..api import erasure, library, making, pruning
+from ..ablation import GAMES, HEADS, NEURONS, WAYS_OFF
+from ..api import erasure, lesions, library, making, pruning
 from ..errors import HeadscopeError
 from ..models.judges import JUDGES
 from ..studies import tables
@@ -31,7 +31,7 @@ def parser() -> Parser:
         sub.set_defaults(run=run)
         return sub
 
-    for group in (_dashboard, _heads, _live, _erasure, _library):
+    for group in (_dashboard, _heads, _live, _lesions, _erasure, _library):
         group(add)
     return top
 
@@ -55,6 +55,11 @@ def _suite_flags(sub: Parser) -> None:
 
 def _scheduler(sub: Parser) -> None:
     sub.add_argument("--scheduler", metavar="ADDRESS", help="send the work to this Dask scheduler")
+
+
+def _lesion_flags(sub: Parser) -> None:
+    sub.add_argument("--lesion", metavar="NAME", help="switch off this stored lesion's parts, besides any heads")
+    sub.add_argument("--dose", type=int, metavar="N", help="only its first N parts (default: all)")
 
 
 def _layers(text: str) -> list[int]:
@@ -121,12 +126,13 @@ def _live(add: Add) -> None:
     sub = _about_study(add, "prune", run, "switch heads off and score the development pairs")
     sub.add_argument("--suite", help=f"{SUITE} (default: the study's own)")
     _suite_flags(sub)
-    rule = sub.add_mutually_exclusive_group(required=True)
+    rule = sub.add_mutually_exclusive_group()
     rule.add_argument("--heads", metavar="8.8,11.4", help="these heads")
     rule.add_argument("--top", type=int, metavar="N", help="each paradigm's N most valuable heads")
     rule.add_argument("--bottom", type=int, metavar="N", help="its N least valuable heads")
     rule.add_argument("--special", type=int, metavar="N", help="the N heads most special to it")
     rule.add_argument("--random", type=int, metavar="N", help="N random heads, from the layers of the top N")
+    _lesion_flags(sub)
     sub.add_argument("--mask-from", metavar="P", help="choose the heads by this paradigm's map, for all paradigms")
     sub.add_argument("--seed", type=int, metavar="N", help="which random draw (default: 1)")
     sub.add_argument("--sentences", action="store_true", help="a row for each pair, those that flipped first")
@@ -137,10 +143,23 @@ def _live(add: Add) -> None:
     sub.add_argument("good", metavar="GOOD", help="the grammatical sentence")
     sub.add_argument("bad", metavar="BAD", help="the ungrammatical sentence")
     sub.add_argument("--heads", metavar="8.8,11.4", help="the heads to switch off")
+    _lesion_flags(sub)
     view = sub.add_mutually_exclusive_group()
     view.add_argument("--deciding-heads", action="store_true", help="what each head adds to this pair's margin")
     view.add_argument("--attention", dest="head", metavar="HEAD", help="where this head looks, word by word")
     off(sub)
+
+
+def _lesions(add: Add) -> None:
+    sub = _about_study(add, "lesion", printing(lesions.lesion), "find the parts that carry just one piece of grammar")
+    sub.add_argument("target", metavar="TARGET", help="a paradigm or a phenomenon of the study's suite")
+    sub.add_argument("--parts", choices=[NEURONS, HEADS], help="default: neurons")
+    sub.add_argument("--size", type=int, metavar="N", help="the most parts to take (default: 200 neurons, or 20 heads)")
+    sub.add_argument("--name", help="to store it under (default: the target's)")
+
+    sub = _about_study(add, "neuron", printing(lesions.neuron), "list the words that drive a neuron most")
+    sub.add_argument("neurons", metavar="8:1532", help="its layer and its number; several are joined by commas")
+    sub.add_argument("--words", type=int, metavar="N", help="how many for each neuron (default: 10)")
 
 
 def _erasure(add: Add) -> None:
@@ -200,7 +219,9 @@ def _library(add: Add) -> None:
         add, "rename", writing(lambda **given: library.rename(**given).folder), "rename a study of yours"
     )
     sub.add_argument("name", metavar="NAME")
-    _about_study(add, "delete", commands.delete, "delete a study of yours").add_argument("--yes", action="store_true")
+    sub = _about_study(add, "delete", commands.delete, "delete a study of yours, or a lesion")
+    sub.add_argument("--lesion", metavar="NAME", help="delete only this lesion")
+    sub.add_argument("--yes", action="store_true")
     sub = _about_study(add, "share", library.share, "let a classroom's visitors see a study of yours")
     sub.add_argument("--stop", dest="shared", action="store_false", help="hide it again")
 

@@ -11,7 +11,7 @@ _DOSE_KEY = "Accuracy on held-out pairs of the target and of other phenomena. Da
 _DISSOCIATION_KEY = "Points of accuracy lost on held-out pairs. Each search aimed to spare the other phenomena."
 
 
-def dose_curve(rows: pd.DataFrame, kind: str, dose: int | None = None, height: int = 320) -> go.Figure:
+def dose_curve(rows: pd.DataFrame, kind: str, dose: int | None = None, title: str = "", height: int = 320) -> go.Figure:
     """`rows` has `size`, `target`, `others` and `perplexity`. A line marks `dose`, if one is given."""
     lines = [
         go.Scatter(
@@ -25,7 +25,8 @@ def dose_curve(rows: pd.DataFrame, kind: str, dose: int | None = None, height: i
         for column, name, colour in (("target", "Target", style.POSITIVE), ("others", "Others", style.NEGATIVE))
         if rows[column].notna().all()
     ]
-    shapes, second_axis = [style.level(0.5, "guessing")], {}
+    shapes = [style.level(0.5, "guessing")]
+    optional = {"title": style.heading(title)} if title else {}
     if rows["perplexity"].notna().all():
         rise = rows["perplexity"] / rows["perplexity"].iloc[0] - 1
         lines.append(
@@ -43,20 +44,20 @@ def dose_curve(rows: pd.DataFrame, kind: str, dose: int | None = None, height: i
         # The axis is never so short that a rise of a few percent would look like a collapse.
         span = [min(rise.min() - 0.02, -0.05), max(1.1 * rise.max(), 1)]
         axis = style.axis("Rise in perplexity", tickformat="+.0%", range=span, showgrid=False, zeroline=False)
-        second_axis = {"yaxis2": axis | {"overlaying": "y", "side": "right", "color": _PERPLEXITY}}
+        optional["yaxis2"] = axis | {"overlaying": "y", "side": "right", "color": _PERPLEXITY}
     if dose is not None:
         upright = {"type": "line", "yref": "paper", "y0": 0, "y1": 1, "x0": dose, "x1": dose}
         shapes.append(upright | {"line": {"color": style.GREY, "width": 2}})
     return style.figure(
         lines,
         height,
-        style.Saved(f"Dose curve: {kind} switched off in the order of their choice", _DOSE_KEY),
+        style.Saved(title or f"Dose curve: {kind} switched off in the order of their choice", _DOSE_KEY),
         showlegend=True,
-        legend=style.LEGEND_ABOVE,
+        legend={"orientation": "h", "x": 0, "y": 0, "yref": "container", "yanchor": "bottom"},
         xaxis=style.axis(f"{kind.capitalize()} switched off", tickvals=list(rows["size"])),
         yaxis=style.axis("Accuracy", tickformat=".0%", range=[min(0.3, rows["target"].min() - 0.1), 1.02]),
         shapes=shapes,
-        **second_axis,
+        **optional,
     )
 
 

@@ -7,7 +7,7 @@ from typing import Any, Literal
 from ..ablation import HEADS, Ablation
 from ..data.topics import Topic
 from ..errors import HeadscopeError
-from ..heads import as_mask
+from ..heads import Mask, as_mask
 from .verdict import Change, Verdict, verdict
 
 
@@ -90,9 +90,11 @@ class Lesion:
             )
         return self.parts[:size]
 
-    def ablation(self, size: int | None = None) -> Ablation:
-        mask = as_mask(self.dose(size))
-        return Ablation(heads=mask, off=self.off) if self.kind == HEADS else Ablation(neurons=mask, off=self.off)
+    def ablation(self, size: int | None = None, heads: Mask = ()) -> Ablation:
+        """With these `heads` off as well."""
+        if self.kind == HEADS:
+            return Ablation(as_mask([*self.dose(size), *heads]), off=self.off)
+        return Ablation(heads, as_mask(self.dose(size)), self.off)
 
     def part_names(self, size: int | None = None) -> list[str]:
         """Such as `8.10` for a head, and `8:1532` for a neuron."""

@@ -54,8 +54,10 @@ class Lab:
         between: Callable[[], None] = lambda: None,
         progress: Progress = True,
         find: Finder = ModelSpec.find,
+        tell: Callable[[Step], None] = lambda step: None,
     ) -> None:
-        """`between` is called between layers, and may raise to abandon the work."""
+        """`between` is called between layers, and may raise to abandon the work. Long work reports to `tell`."""
+        self.tell = tell
         self._report, self.between, self._progress, self._find = report, between, progress, find
         self._loaded: LRUCache[str, tuple[Any, Memo, int]] = LRUCache(MODEL_BYTES, lambda entry: entry[2])
         self._means: LRUCache[str, Means] = LRUCache(8)

@@ -3,14 +3,17 @@
 from collections.abc import Callable, Hashable, MutableMapping
 from dataclasses import replace
 
+from ..data.task import Paradigm
 from ..data.topics import find_topic
 from ..lesions.find import Wish, find
 from ..lesions.lesion import Lesion
-from ..lesions.plan import plan
+from ..lesions.plan import held_out, plan
 from ..lesions.subject import Subject
 from ..progress import Step
+from ..studies.heads import HeadStudy
 from ..studies.lesions import Shelf
 from .lab import Lab
+from .prune import Trial
 
 
 def found_before(shelf: Shelf, target: str, wish: Wish) -> Lesion | None:
@@ -46,3 +49,17 @@ def lesion(
     found = find(Subject(model, wish.kind, {} if remembered is None else remembered), planned, wish.most, report)
     shelf.add(named := replace(found, name=wish.name or shelf.suggest(planned.topic.name)))
     return named
+
+
+def unseen(study: HeadStudy, paradigm: Paradigm, trial: Trial) -> Trial:
+    """A trial of a paradigm's development items, less those that a search of this study may have seen.
+
+    Only a small paradigm loses any: it has no items set aside, so a search takes half of them.
+    """
+    suite = study.suite()
+    if paradigm.is_split or paradigm.name not in suite.phenomena or suite.size(paradigm.name) != paradigm.size:
+        return trial
+    if suite.paradigm(paradigm.name).listed != paradigm.listed or not (kept := set(held_out(paradigm))):
+        return trial
+    places = [place for place, item in enumerate(trial.items) if item in kept]
+    return Trial.of([trial.items[at] for at in places], [trial.masks[at] for at in places], trial.ablation)

@@ -35,6 +35,7 @@ _REQUESTS: list[HeadsRequest | ErasureRequest] = [
         ],
     ),
 ]
+WITH_LESIONS = ("gpt2", "bert-mlm")
 RECIPES = {request.name: request for request in _REQUESTS}
 
 
@@ -42,10 +43,13 @@ def rebuild(name: str, library: Library, into: Path, progress: Progress = True) 
     """Make a bundled study from scratch, or finish or mend it, in the folder `into / name`."""
     if name not in RECIPES:
         raise unknown("bundled study", name, RECIPES)
-    from . import run
+    from . import lesions, run
 
     # As a plain folder, since a bundled study refuses to be changed.
     request, place = RECIPES[name], Study(name, into / name)
     if isinstance(request, ErasureRequest):
         return run.erase(request, place, progress)
-    return run.attribute(request, library, place, progress, optional=("coalitions",) if name == LESSON else ())
+    study = run.attribute(request, library, place, progress, optional=("coalitions",) if name == LESSON else ())
+    if name in WITH_LESIONS:
+        lesions.of_every_phenomenon(study, progress)
+    return study

@@ -14,11 +14,15 @@ from ..data.nli import TASKS
 from ..data.topics import Topic
 from ..erasure.erasers import usual
 from ..figures import clusters, erasure, heads
+from ..figures import lesions as lesion_figures
 from ..figures import pruning as pruning_figures
+from ..lesions import tables as lesion_tables
+from ..lesions.lesion import Lesion
 from ..studies import clustering
 from ..studies.erasure import ErasureStudy
 from ..studies.heads import HeadStudy
 from ..studies.warnings import warnings
+from . import lesions as lesion_words
 
 MOST_MAPS = 24
 FEWEST_TO_CLUSTER = 4
@@ -32,11 +36,13 @@ class Section:
     tables: Sequence[pd.DataFrame] = ()
 
 
-def of_heads(study: HeadStudy, among: Sequence[HeadStudy]) -> Iterator[Section]:
+def of_heads(study: HeadStudy, among: Sequence[HeadStudy], lesions: Sequence[Lesion] = ()) -> Iterator[Section]:
     yield _maps(study, study.sibling(among))
     yield _accuracy(study)
     if study.has_curves:
         yield _pruning(study)
+    if lesions:
+        yield _lesions(lesions)
     if len(study.maps().paradigms) >= FEWEST_TO_CLUSTER:
         yield _clusters(study, among)
 
@@ -82,6 +88,14 @@ def _pruning(study: HeadStudy) -> Section:
         ]
         tables.append(pd.DataFrame(verdicts, columns=["Paradigm", "Accuracy", f"Top {n} heads off", "The loss"]))
     return Section("Pruning", words, figures, tables)
+
+
+def _lesions(lesions: Sequence[Lesion]) -> Section:
+    figures = [lesion_figures.dissociation(lesion_tables.costs(lesions))]
+    for lesion in lesions[:MOST_MAPS]:
+        figures.append(lesion_figures.dose_curve(lesion_tables.doses([lesion]), lesion.kind, title=title(lesion.name)))
+    words = [lesion_words.METHOD, lesion_words.AIMED_FOR, lesion_words.VERDICTS]
+    return Section("Lesions", words, figures, [lesion_words.overview(lesions)])
 
 
 def _clusters(study: HeadStudy, among: Sequence[HeadStudy]) -> Section:

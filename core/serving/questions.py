@@ -8,13 +8,16 @@ import pandas as pd
 from ..ablation import Ablation
 from ..analysis.specificity import Controls
 from ..data.task import Item, Paradigm
-from ..live import controls, entail, pair, place, prune
+from ..lesions.find import Wish
+from ..lesions.lesion import Lesion
+from ..live import controls, entail, lesion, neurons, pair, place, prune
 from ..live.lab import Lab
 from ..live.prune import Pruned, Trial
 from ..making.requests import ErasureRequest, HeadsRequest
 from ..studies import masks
 from ..studies.erasure import ErasureStudy
 from ..studies.heads import HeadStudy
+from ..studies.lesions import Shelf
 from ..studies.library import Library
 from ..studies.study import Study
 from ..studies.tables import ADAPTER, MEANS, PAIRS
@@ -72,6 +75,8 @@ class Score(AboutStudy):
     paradigm: str
     ablation: Ablation
     priority: int = field(default=NOW, compare=False)
+    lesioned: bool = False
+    """Whether the ablation holds a lesion. Items that its search may have seen are then left out."""
 
     @property
     def scored(self) -> Paradigm:
@@ -89,14 +94,17 @@ class Score(AboutStudy):
         )
 
     def trial(self) -> Trial:
-        return Trial(tuple(self.scored.items("development")), self.ablation)
+        return self._unseen(Trial(tuple(self.scored.items("development")), self.ablation))
+
+    def _unseen(self, trial: Trial) -> Trial:
+        return lesion.unseen(self.study, self.scored, trial) if self.lesioned else trial
 
     def cross_fitted(self) -> Trial | None:
         """Where these items chose the heads: the same rule, with each half's heads chosen by the other half."""
         if (rule := self.preset) is None:
             return None
         chosen = masks.for_items(self.study, self.scored, rule, len(self.ablation.heads))
-        crossed = Trial.of(self.scored.items("development"), chosen, replace(self.ablation, heads=()))
+        crossed = self._unseen(Trial.of(self.scored.items("development"), chosen, replace(self.ablation, heads=())))
         return None if crossed == self.trial() else crossed
 
     def answer(self, lab: Lab) -> Pruned:
@@ -156,6 +164,34 @@ class Attention(_AboutPair):
 
     def answer(self, lab: Lab) -> pd.DataFrame:
         return pair.attention(lab, self.study, self.item, self.ablation, self.head)
+
+
+@dataclass(frozen=True)
+class FindLesion:
+    """Search, and store the lesion. `Worker.step` says how far it is. To cancel it, stop wanting it."""
+
+    shelf: Shelf
+    target: str
+    wish: Wish
+    attempt: object
+    """New for each press of the button, as the lesion that an earlier one gave may since have been deleted."""
+    priority: int = NOW
+    """Nothing interrupts it, since it would have to start again."""
+
+    def answer(self, lab: Lab) -> Lesion:
+        return lesion.lesion(lab, self.shelf, self.target, self.wish, lab.tell)
+
+
+@dataclass(frozen=True)
+class NeuronWords(AboutStudy):
+    """Ask for all of a lesion's neurons at once: that costs little more than one."""
+
+    study: HeadStudy
+    neurons: tuple[str, ...]
+    priority: int = SOON
+
+    def answer(self, lab: Lab) -> pd.DataFrame:
+        return neurons.driving_words(lab, self.study, self.neurons)
 
 
 @dataclass(frozen=True)

@@ -16,6 +16,7 @@ from cachetools import LRUCache, cached
 
 from ..errors import HeadscopeError
 from ..live.lab import Lab
+from ..progress import Step
 
 T = TypeVar("T")
 T_co = TypeVar("T_co", covariant=True)
@@ -59,7 +60,8 @@ class Worker:
     def __init__(self) -> None:
         self.loading: tuple[str, float] | None = None
         """What model loading is doing, and its share done; None when nothing is loading."""
-        self.lab = Lab(self._report, self._between)
+        self.lab = Lab(self._report, self._between, tell=self._tell)
+        self._step: tuple[Question[Any] | None, Step] | None = None
         self._changed = Condition()
         self._wishes: dict[str, _Wishes] = {}
         self._answers: LRUCache[Question[Any], Answer[Any]] = LRUCache(ANSWERS_KEPT)
@@ -80,6 +82,11 @@ class Worker:
     def answer(self, question: Question[T]) -> Answer[T] | None:
         with self._changed:
             return self._answers.get(question)
+
+    def step(self, question: Question[Any]) -> Step | None:
+        """How far a long question has got, if it is being answered now and has said."""
+        told = self._step
+        return told[1] if told and told[0] == question else None
 
     def ahead(self, visitor: str) -> int:
         """How many other visitors will be served before this one."""
@@ -124,7 +131,7 @@ class Worker:
                 logging.getLogger(__name__).exception("Live work failed")
                 answer = Answer(error=HeadscopeError(f"The model failed ({type(error).__name__}: {error})."))
             finally:
-                self.loading = None
+                self.loading = self._step = None
             with self._changed:
                 self._answers[question] = answer
                 wishes.served = time.monotonic()
@@ -132,6 +139,9 @@ class Worker:
 
     def _report(self, doing: str, share: float) -> None:
         self.loading = doing, share
+
+    def _tell(self, step: Step) -> None:
+        self._step = self._current, step
 
     def _between(self) -> None:
         self.loading = None

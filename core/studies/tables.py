@@ -154,11 +154,19 @@ VIEWS = {
 }
 """The tables that `export` works out from the stored ones, each by a function of the study."""
 CLUSTER_VIEWS = ("clusters", "cluster-tests")
+LESION_VIEWS = {
+    "lesions": "headscope.core.lesions.tables:summary",
+    **{
+        f"lesion-{name}": f"headscope.core.lesions.tables:{name}"
+        for name in ("doses", "costs", "paradigms", "controls", "parts")
+    },
+}
+"""Each is a function of the study's lesions, which have a folder of their own."""
 
 
 def exports(kind: str) -> list[str]:
     plain = [table.name for table in TABLES[kind] if table.exported]
-    return [*VIEWS[kind], *(CLUSTER_VIEWS if kind == "heads" else ()), *plain]
+    return [*VIEWS[kind], *([*CLUSTER_VIEWS, *LESION_VIEWS] if kind == "heads" else ()), *plain]
 
 
 def directions_file(layer: int) -> str:

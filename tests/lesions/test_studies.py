@@ -20,7 +20,6 @@ from headscope.core.serving.worker import Worker
 from headscope.core.studies.lesions import Shelf
 from headscope.core.studies.library import Library
 
-
 COLUMNS = (
     "name,target,size,baseline,pruned,others_baseline,others_pruned,perplexity_before,perplexity_after,"
     "contrast_before,contrast_after,verdict"
