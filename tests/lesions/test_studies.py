@@ -104,7 +104,7 @@ def test_a_search_is_not_repeated_and_never_replaces_another(shelf):
         (["prune", "mine", "--lesion", "a", "--dose", "99"], "99 cannot be switched off"),
         (["prune", "mine", "--top", "2", "--dose", "1"], "no lesion was named"),
         (["prune", "mine"], "Say what to switch off"),
-        (["neuron", "mine", "1:64"], "no neuron '1:64'"),
+        (["neuron", "mine", "1:128"], "no neuron '1:128'"),
     ],
 )
 def test_mistakes(shelf, cli, words, message):
