@@ -115,4 +115,5 @@ class Lesion:
         fields |= {name: tuple(Score(**each) for each in fields[name]) for name in ("paradigms", "phenomena")}
         fields |= {name: Score(**fields[name]) for name in ("relatives", "starter") if fields[name]}
         fields |= {"topic": Topic(**fields["topic"]), "random": Dose(**fields["random"])}
-        return cls(**fields | {"doses": tuple(Dose(**each) for each in fields["doses"])})
+        fields["doses"] = tuple(Dose(**each) for each in fields["doses"])
+        return cls(**fields)

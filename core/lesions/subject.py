@@ -65,7 +65,7 @@ class Subject:
 
     def thrift(self, sample: Sample) -> float:
         """The share of the usual number of items to use, from a third to all. Some judges read ten times as much."""
-        tokens = np.mean([self.model.tokens(item) for item in sample.items[:48]])
+        tokens = float(np.mean([self.model.tokens(item) for item in sample.items[:48]]))
         return float(np.clip(USUAL_TOKENS / max(tokens, 1), 1 / 3, 1))
 
     def affordable(self, sample: Sample, usual: int) -> Sample:

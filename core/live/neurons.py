@@ -95,7 +95,7 @@ def _activations(lab: Lab, judge: Judge, readings: Sequence[Reading], places: Se
 
     def keep(seen: Seen) -> None:
         if seen.kind == NEURONS:
-            for column in np.flatnonzero(layers == seen.layer):
+            for column in np.flatnonzero(layers == seen.layer).tolist():
                 columns[column] = seen.outputs[:, indices[column], 0].detach().float().cpu().numpy().copy()
 
     for batch in by_length(sequences, judge.network.hardware.batch_tokens):

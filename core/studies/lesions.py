@@ -39,7 +39,10 @@ class Shelf:
     def _model(self) -> dict[str, str | None]:
         """A part's number means something only in the weights that it was found in."""
         adapter = self.study.manifest.files.get(ADAPTER[-1])
-        return {"weights_sha256": self.study.settings.weights_sha256, "adapter_sha256": adapter and adapter.sha256}
+        return {
+            "weights_sha256": self.study.settings.weights_sha256,
+            "adapter_sha256": adapter.sha256 if adapter else None,
+        }
 
     def _places(self) -> dict[str, tuple[Folder, str]]:
         """Should a later release bundle a lesion under a name that the user has taken, theirs is `NAME~own`."""
