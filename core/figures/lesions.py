@@ -4,9 +4,11 @@ import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
 
+from ..data import catalogue
 from . import style
 
 _PERPLEXITY = "#009988"
+_LONGEST = 18
 _DOSE_KEY = "Accuracy on held-out pairs of the target and of other phenomena. Dashed: the rise in perplexity."
 _DISSOCIATION_KEY = "Points of accuracy lost on held-out pairs. Each search aimed to spare the other phenomena."
 
@@ -44,7 +46,7 @@ def dose_curve(rows: pd.DataFrame, kind: str, dose: int | None = None, title: st
         # The axis is never so short that a rise of a few percent would look like a collapse.
         span = [min(rise.min() - 0.02, -0.05), max(1.1 * rise.max(), 1)]
         axis = style.axis("Rise in perplexity", tickformat="+.0%", range=span, showgrid=False, zeroline=False)
-        optional["yaxis2"] = axis | {"overlaying": "y", "side": "right", "color": _PERPLEXITY}
+        optional["yaxis2"] = axis | {"overlaying": "y", "side": "right", "tickmode": "auto", "color": _PERPLEXITY}
     if dose is not None:
         upright = {"type": "line", "yref": "paper", "y0": 0, "y1": 1, "x0": dose, "x1": dose}
         shapes.append(upright | {"line": {"color": style.GREY, "width": 2}})
@@ -78,7 +80,7 @@ def dissociation(rows: pd.DataFrame) -> go.Figure:
         zmin=-50,
         zmax=50,
         colorscale=style.DIVERGING,
-        colorbar={"thickness": 10, "outlinewidth": 0, "title": {"text": "Points lost", "side": "right"}},
+        showscale=False,
         xgap=1,
         ygap=1,
         text=[["" if np.isnan(cell) or abs(cell) < 5 else f"{cell:.0f}" for cell in row] for row in lost],
@@ -89,15 +91,17 @@ def dissociation(rows: pd.DataFrame) -> go.Figure:
     )
 
     def named(title: str, names: list[str]) -> dict[str, object]:
-        return style.axis(
-            title, tickvals=list(range(len(names))), ticktext=style.titles(names), showgrid=False, zeroline=False
-        )
+        # Short names, and no colour bar, leave a phone room for the cells. Hovering gives the names in full.
+        full = map(catalogue.title, names)
+        short = [style.text(name if len(name) <= _LONGEST else f"{name[: _LONGEST - 1].rstrip()}…") for name in full]
+        ticks = {"tickvals": list(range(len(names))), "ticktext": short, "tickfont": {"size": 12}}
+        return style.axis(title, showgrid=False, zeroline=False) | ticks
 
     return style.figure(
         [cells],
-        min(230 + 26 * len(lesions), 1400),
+        min(170 + 26 * len(lesions), 1400),
         style.Saved("What each lesion costs each phenomenon", _DISSOCIATION_KEY, wide=True),
-        xaxis=named("…costs this phenomenon", phenomena) | {"tickangle": -60},
+        xaxis=named("…costs this so many points", phenomena) | {"tickangle": -90},
         yaxis=named("This lesion…", lesions) | {"autorange": "reversed"},
     )
 
