@@ -32,7 +32,7 @@ _MEANINGS = {
     "contexts apart, or it prefers the ungrammatical sentences.",
     Verdict.NOT_SELECTIVE: f"The model now fails the target, but other phenomena lose more than "
     f"{100 * MOST_LOSS_ELSEWHERE:.0f} points, or perplexity rises by more than {MOST_PERPLEXITY_RISE:.0%}.",
-    Verdict.NOT_FOUND: f"The search found no parts that take the target's accuracy down to {CHANCE[1]:.2f}.",
+    Verdict.NOT_FOUND: f"The search did not bring the target's accuracy down to {CHANCE[1]:.2f}.",
     Verdict.UNTESTED: "The target is at chance and the rest is spared. No probe can tell here whether the model lost "
     "the distinction or only favours one form.",
 }

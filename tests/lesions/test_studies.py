@@ -79,6 +79,8 @@ def test_prune_and_pair_agree_with_the_lesion_and_leave_out_the_searched_half(sh
     assert typed["margin_after"] == pytest.approx(pair["margin_after"], abs=0.1)
     assert abs(pair["margin_after"] - pair["margin_before"]) > 0.3
     assert core.prune("mine", lesion="a", dose=0, paradigms=["a"])["delta"].item() == 0
+    controls = core.prune("mine", lesion="a", paradigms=["a"], controls=True).iloc[0]
+    assert controls["perplexity_after"] == pytest.approx(lesion.change("perplexity").after, rel=0.01)
     both = core.prune("mine", lesion="a", heads="0.1", paradigms=["a"]).iloc[0]
     assert both["margin_after"] not in (row["margin_after"], row["margin_before"])
 
