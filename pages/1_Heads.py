@@ -7,14 +7,14 @@ from headscope.pages.views import heads
 from headscope.pages.widgets import downloads, frame, text, topics, url
 
 with frame.page("Heads"):
-    columns = st.columns([1.4, 2.6, 2.6, 1.7, 2.9], vertical_alignment="bottom")
+    columns = st.columns([2.8, 2.5, 2.2, 1.9, 2.9], vertical_alignment="bottom")
     with columns[0]:
         study = frame.pick_study()
     maps = study.maps()
     with columns[1]:
         topic = topics.pick_topic(topics.of(maps))
     with columns[3]:
-        others = {name: name for name in frame.studies() if name != study.name}
+        others = {name: words for name, words in frame.titles(frame.studies()).items() if name != study.name}
         other_study = frame.studies()[url.select("other", "In study", {study.name: "This one"} | others)]
     other_maps = other_study.maps()
     with columns[2]:

@@ -21,7 +21,7 @@ VIEWS = {
 
 with frame.page("Clusters"):
     text.lead("Constructions that rely on the same heads fall into the same cluster: the model treats them alike.")
-    columns = st.columns([1, 3, 3], gap="medium")
+    columns = st.columns([3, 4, 4], gap="medium")
     with columns[0]:
         study = frame.pick_study()
     with columns[2]:

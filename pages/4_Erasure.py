@@ -7,7 +7,7 @@ from headscope.core.reports import erasure_claims, methods
 from headscope.core.studies.bundled import SUBJECTHOOD
 from headscope.core.studies.erasure import ErasureStudy
 from headscope.pages.views.erasure import stored, typed
-from headscope.pages.widgets import access, claims, downloads, frame, text, url
+from headscope.pages.widgets import access, claims, downloads, frame, references, text, url
 
 
 def paper(_: ErasureStudy) -> None:
@@ -27,7 +27,7 @@ VIEWS = {
 }
 
 with frame.page("Erasure"):
-    left, right = st.columns([1, 6], vertical_alignment="center")
+    left, right = st.columns([2, 4], vertical_alignment="center")
     with left:
         study = frame.pick_among(access.visible(access.library().with_probes()), label_visibility="collapsed")
     with right:
@@ -48,3 +48,4 @@ with frame.page("Erasure"):
             )
             with st.expander("Method"):
                 text.caption(methods.paragraph(study))
+            references.show(study)

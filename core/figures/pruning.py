@@ -64,14 +64,14 @@ def curve(rows: pd.DataFrame, title: str, height: int = 340, *, measure: str = "
 def estimate(running: Floats, exact: float) -> go.Figure:
     """A sampled Shapley value on its way to the exact one."""
     x = np.arange(1, len(running) + 1)
-    line = go.Scatter(x=x, y=100 * running, mode="lines+markers", line_color=style.POSITIVE, marker_size=4)
+    line = go.Scatter(x=x, y=running, mode="lines+markers", line_color=style.POSITIVE, marker_size=4)
     return style.figure(
         [line],
         300,
         style.Saved("A Shapley value, estimated from random orders", "The dotted line is the exact value.", height=240),
         xaxis=style.axis("Random orders tried"),
-        yaxis=style.axis("Estimate, in points"),
-        shapes=[style.level(100 * exact, "exact")],
+        yaxis=style.axis("Estimate, in nats of margin"),
+        shapes=[style.level(exact, "exact")],
     )
 
 

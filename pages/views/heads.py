@@ -8,6 +8,8 @@ import pandas as pd
 import plotly.graph_objects as go
 import streamlit as st
 
+from headscope.core.ablation import WAYS_OFF
+from headscope.core.analysis.specificity import MARGIN
 from headscope.core.analysis.maps import TOP, HeadMap, Maps, Z, correlations, held_in_both
 from headscope.core.data.catalogue import title
 from headscope.core.data.suites import title_of
@@ -16,7 +18,7 @@ from headscope.core.figures import heads as figures
 from headscope.core.heads import NO_HEADS, Mask
 from headscope.core.reports.methods import judged_by, paragraph
 from headscope.core.studies.heads import HeadStudy
-from headscope.pages.widgets import downloads, frame, jobs, text, url
+from headscope.pages.widgets import downloads, frame, jobs, references, text, url
 from headscope.pages.widgets.topics import Choice
 
 DOTS = "A dot marks a value that cannot be told from zero."
@@ -137,7 +139,7 @@ def _why_no_difference(study: HeadStudy, other: HeadStudy) -> str:
     """Empty if one study's values can be subtracted from the other's."""
     if study.grid != other.grid:
         return "The models have different numbers of layers or heads, so there is no difference to draw."
-    if len({(frame.unit(each), each.settings.judge, each.settings.width) for each in (study, other)}) > 1:
+    if len({(each.settings.game, each.settings.judge) for each in (study, other)}) > 1:
         return "The studies measure a head's value differently, so each map has its own scale and none is subtracted."
     return ""
 
@@ -171,29 +173,45 @@ def two_studies(study: HeadStudy, topic: Choice, other_study: HeadStudy, other: 
 
 def accuracy(study: HeadStudy) -> None:
     rows = study.accuracy()
-    permuted = (
-        f", and on {rows['permuted_accuracy'].mean():.1%} when, as in the paper, each good sentence meets another "
-        "pair's bad one"
-    )
-    text.caption(
-        f"With every head on, {judged_by(study)}, is right on {rows['accuracy'].mean():.1%} of the development pairs"
-        f"{permuted if study.settings.training else ''}. Ties, where the model sees the same tokens twice, count as "
-        f"wrong: {rows['ties'].sum()} here."
-    )
+    measures = {
+        "accuracy": "It is right on {} of the pairs that were kept back from the maps.",
+        "one_order_accuracy": "Its one-order accuracy, when it sees each pair in one order as in the paper, is {}.",
+        "permuted_accuracy": "When each good sentence meets another pair's bad one, as in its training, it gets {}.",
+        "bigram_accuracy": "A model of word bigrams alone, trained on the same pairs, gets {}.",
+    }
+    if not study.diagnostics()["split"].all():
+        measures["accuracy"] = "It is right on {} of the pairs."
+    notes = [f"This is {judged_by(study)}, with every head on."]
+    notes += [words.format(f"{rows[name].mean():.1%}") for name, words in measures.items() if rows[name].notna().all()]
+    notes.append(f"Ties, where it reads the same tokens twice, count as wrong: {rows['ties'].sum()} here.")
+    if is_fair := rows["accuracy"].notna().all():
+        notes.append(f"Coin tosses, where it has no preference, count as half right: {rows['tosses'].sum()} here.")
+    text.caption(" ".join(notes))
+    if not is_fair:
+        jobs.offer_resume(study)
     downloads.chart("paradigm-accuracy", figures.accuracy(rows), rows)
 
 
-def method(study: HeadStudy, members: list[str]) -> None:
+def _what_a_value_is(study: HeadStudy) -> str:
+    game = study.settings.game
     judge = "The untouched model is right when it finds the grammatical sentence the more probable of the two."
     if study.settings.training:
-        judge = (
-            "The model was lightly fine-tuned, in every head, to pick the grammatical one of two sentences. As in the "
-            "paper, each good sentence here meets *another* pair's bad one."
-        )
+        judge = "The model was lightly fine-tuned, in every head, to pick the grammatical one of two sentences."
+        if game.is_papers:
+            judge += " As in the paper, each good sentence here meets *another* pair's bad one, in one order."
+    credit, unit = "the margin", MARGIN
+    if game.is_papers:
+        credit = "smoothed accuracy" if game.width else "accuracy"
+        unit = f"A value of 0.05 means five points more {'confidence in the right answer' if game.width else credit}."
+    return (
+        f"{judge} A head's **value** is how much it adds to {credit} when it is switched on, averaged over random "
+        f"choices of the other heads, of which at least half are on. Heads that are off give {WAYS_OFF[game.off]}. {unit}"
+    )
+
+
+def method(study: HeadStudy, members: list[str]) -> None:
     st.markdown(
-        f"{judge} A head's **value** is how much better it does when that head is switched on, averaged over random "
-        "choices of the other heads, of which at least half are on. At the default smoothing, 0.05 means five points "
-        "more confidence in the right answer."
+        f"{_what_a_value_is(study)}"
         "\n\nIntervals cover both the sampling and the choice of sentences, one cell at a time: about one useless head "
         "in twenty will look coloured."
         "\n\nA few heads top nearly every list. **What is special here** subtracts the mean map of all other "
@@ -215,3 +233,4 @@ def method(study: HeadStudy, members: list[str]) -> None:
         ],
     )
     downloads.save("diagnostics", rows)
+    references.show(study)

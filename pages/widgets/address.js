@@ -20,17 +20,18 @@ class Address {
     return this.names.every((name) => one[name] === other[name]);
   }
 
-  set(parameters) {
+  // `also` are other parameters of the page, which change in the same step of the history.
+  set(parameters, also = {}) {
     const state = { ...this.state, ...parameters };
     if (this.same(state, this.state)) return;
     this.unseen = state;
-    this.write("pushState");
+    this.write("pushState", also);
     this.changed();
   }
 
-  write(method) {
+  write(method, also = {}) {
     const address = new URL(location);
-    for (const [name, value] of Object.entries(this.state)) {
+    for (const [name, value] of Object.entries({ ...also, ...this.state })) {
       if (value) address.searchParams.set(name, value);
       else address.searchParams.delete(name);
     }

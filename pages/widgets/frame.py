@@ -1,6 +1,6 @@
 """What every page starts with: set-up, navigation, readable errors, and the choice of study and paradigm."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from typing import TypeVar
 
@@ -8,7 +8,9 @@ import streamlit as st
 
 from headscope.core import collector
 from headscope.core.errors import HeadscopeError, explained
-from headscope.core.studies.bundled import FIRST
+from headscope.core.studies.bundled import FIRST, TITLES
+from headscope.core.lesions.lesion import Lesion
+from headscope.core.serving import lesson
 from headscope.core.studies.heads import HeadStudy
 from headscope.core.studies.study import Study
 from headscope.core.studies.warnings import warnings
@@ -67,16 +69,37 @@ def link(name: str, label: str, **state: object) -> None:
     st.page_link(PAGES[name], label=label, icon=":material/arrow_forward:", query_params=parameters)
 
 
+def of_lesion(study: HeadStudy, lesion: Lesion) -> dict[str, str]:
+    """The state for a link that opens a lesion on Pruning, at a paradigm of its target."""
+    state = {"study": study.name, "paradigm": lesson.showcase(lesion, study.maps()), "lesion": lesion.name}
+    return {name: value for name, value in state.items() if value}
+
+
 def studies() -> dict[str, HeadStudy]:
     """The studies of heads that this reader may see, and that have a map."""
     return access.visible(access.library().with_maps())
 
 
+def title(study: Study) -> str:
+    """A study in words, led by its group."""
+    if study.bundled and study.name in TITLES:
+        return ": ".join(TITLES[study.name])
+    return f"{'Your studies' if access.is_owner() else 'Shared studies'}: {study.name}"
+
+
+def titles(found: Mapping[str, Study]) -> dict[str, str]:
+    return {name: title(study) for name, study in found.items()}
+
+
 def pick_among(found: dict[str, S], **look: str) -> S:
     if not found:
         raise HeadscopeError("No study has a result yet. Run `headscope rebuild`, or reinstall Headscope.")
-    resets = ("cluster", "other", "layer", "erasers", "eraser", "suite")
-    return found[url.select("study", "Study", {name: name for name in found}, FIRST, resets, **look)]
+    resets = ("cluster", "other", "layer", "erasers", "eraser", "suite", "by", "measure")
+    name = url.select("study", "Study", titles(found), FIRST, resets, **look)
+    # The server rewrites the address whenever a control changes, and the script must then run again.
+    data = {"study": name, "address": st.query_params.to_dict()}
+    st.components.v2.component("headscope_study", js=asset("study.js"))(key="name-study", data=data)
+    return found[name]
 
 
 def pick_study() -> HeadStudy:

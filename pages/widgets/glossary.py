@@ -2,6 +2,7 @@
 
 from functools import cache
 
+from headscope.core.analysis.specificity import MARGIN
 from headscope.core.data import catalogue
 from headscope.core.data.suites import open_suite
 
@@ -14,11 +15,26 @@ TERMS = {
     "Layer": "One of the stages that a sentence passes through. Each rewrites the model's description of every word.",
     "Attention head": "A part of a layer that lets each word collect information from others. Head 8.10 is head 10 of "
     "layer 8, and both count from 0.",
-    "Judge": "How a model's verdict is read: by a classifier that was taught to pick the grammatical sentence, or by "
-    "the likelihood that the untouched model gives each sentence.",
+    "Neuron": "One of the thousands of small units in each layer that work on one word at a time. Neuron 8:1532 is "
+    "neuron 1532 of layer 8.",
+    "Judge": "How a model's verdict is read: by the likelihood that the untouched model gives each sentence, by how it "
+    "fills in the words that differ (cloze), or by a classifier that was taught to pick the grammatical sentence.",
     "Fine-tuning": "Training a finished model a little more, for one task.",
-    "Margin": "How strongly the judge prefers the grammatical sentence. Below zero, it is wrong.",
-    "Pruning, mask": "Switching heads off; the set of heads that are off.",
+    "Margin": MARGIN,
+    "Nat": "The unit of the margin. Each nat makes the grammatical sentence 2.7 times as likely as the other.",
+    "Coin toss, tie": "In a coin toss the model has no preference, and that counts as half right. In a tie it reads the "
+    "two sentences as the same tokens, and that counts as wrong.",
+    "One-order accuracy": "A classifier's accuracy when it is shown each pair in one order only, as in the paper. A "
+    "mere lean to the first or second position lowers it. Plain accuracy asks in both orders.",
+    "Pruning, mask": "Pruning is switching heads or neurons off, and the mask is the set that is off. A part that is "
+    "off gives its mean output whatever the sentence, or zero in the paper's experiment.",
+    "Lesion, dose": "A lesion is a mask, found by a search, that aims to remove one phenomenon and spare the rest. The "
+    "dose is how many of its parts are off.",
+    "Contrast": "How much the context changes the model's choice between two forms, as in “the book is/are” and “the "
+    "books are/is”. A liking for one form cancels out of it.",
+    "Perplexity": "How surprised a model is by ordinary text. It rises when the model becomes less fluent.",
+    "Cross-fitting": "Scoring each half of a small paradigm with the heads that the other half chose, so that no pair "
+    "tests its own choice.",
     "Coalition": "A set of heads that are on together.",
     "Shapley value": "A head's fair share of the credit: what it adds, averaged over the coalitions that it could "
     "join.",
@@ -32,7 +48,8 @@ TERMS = {
     "Nullspace projection": "Flattening activations along the one direction that a probe reads, which blinds it.",
     "INLP": "Iterative nullspace projection: train a probe, blind it, and repeat.",
     "LEACE": "The smallest edit that blinds every linear probe at once.",
-    "Control": "A comparison that has everything but the supposed cause, such as as many random heads.",
+    "Control": "A comparison that has everything but the supposed cause, such as the same number of random "
+    "heads.",
     "Entailment": "A premise entails a hypothesis if it cannot be true without it. NLI is the task of telling.",
     "MNLI, HANS": "Two NLI tests: one of everyday text, and one built to catch models that ignore syntax.",
 }

@@ -31,14 +31,20 @@ function buildGrid(root, layers, heads) {
   };
 }
 
-function shuffled(heads) {
-  const keys = heads.map(Math.random);
-  return heads.toSorted((one, other) => keys[one] - keys[other]);
+// As many random heads from each layer as the mask has there. Its own are taken only for want of others.
+function fromSameLayers(mask, { layers, heads }) {
+  const keys = range(layers * heads).map((head) => Math.random() + mask.includes(head));
+  return range(layers).flatMap((layer) => {
+    const members = range(heads).map((head) => layer * heads + head);
+    const count = members.filter((head) => mask.includes(head)).length;
+    return members.toSorted((one, other) => keys[one] - keys[other]).slice(0, count);
+  });
 }
 
 class Controls {
   constructor(root, data) {
     Object.assign(this, { root, address: new Address(data.parameters, () => this.paint()) });
+    this.lesion = new LesionControls(this);
     this.find(".grid").onclick = ({ target }) => target.members && this.toggle(target.members);
     this.find(".count").oninput = ({ target }) => target.value && target.validity.valid && this.address.set({ n: target.value });
     this.find(".typed").onchange = ({ target }) => this.type(target.value);
@@ -78,13 +84,13 @@ class Controls {
     sessionStorage.setItem(`headscope-undo-${this.data.study}`, JSON.stringify(masks.slice(-UNDO_STEPS)));
   }
 
-  change(parameters) {
+  change(parameters, also = {}) {
     const before = this.address.state;
     if (!this.address.same(before, { ...before, ...parameters })) {
       this.earlier = [...this.earlier, Object.fromEntries(this.data.mask.map((name) => [name, before[name]]))];
     }
     this.find(".mistake").textContent = "";
-    this.address.set(parameters);
+    this.address.set(parameters, also);
   }
 
   switchOff(heads) {
@@ -99,8 +105,8 @@ class Controls {
   }
 
   preset(rule) {
-    const order = rule === "random" ? shuffled(range(this.data.names.length)) : this.data.orders[rule];
-    this.switchOff(new Set(order.slice(0, this.count)));
+    const heads = this.data.orders[rule === "random" ? "top" : rule].slice(0, this.count);
+    this.switchOff(new Set(rule === "random" ? fromSameLayers(heads, this.data) : heads));
   }
 
   type(list) {
@@ -125,6 +131,7 @@ class Controls {
       Object.assign(this.find(`[name=${rule}]`), { textContent: `${label} ${this.count}`, disabled });
     }
     this.fill(".typed", this.data.names.filter((_, head) => off.has(head)).join(", "));
+    this.lesion.paint();
     this.fill(".count", String(this.count));
     this.find(".undo").disabled = !this.earlier.length;
     this.find(".reset").disabled = !this.data.mask.some((name) => this.address.state[name]);
@@ -146,6 +153,7 @@ class Controls {
     this.find(".count").max = data.names.length;
     this.find(".typed").placeholder = `Or type heads: ${data.names[0]}, ${data.names.at(-1)}`;
     this.address.drawn(data.seen);
+    this.lesion.show(data);
     this.paint();
   }
 }

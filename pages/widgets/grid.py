@@ -1,9 +1,10 @@
-"""The grid of heads to click, with the presets, the typed list, Undo and Reset.
+"""The grid of heads to click, with the lesion and its dose, the presets, the typed list, Undo and Reset.
 
 The browser's address owns the mask. These controls change it there (address.js), and Python only reads it, so no
 click can be lost or overtaken, and a new session or server knows all that the old one did.
 """
 
+from dataclasses import dataclass, replace
 from uuid import uuid4
 
 import numpy as np
@@ -11,24 +12,74 @@ import streamlit as st
 
 from headscope.core.analysis.maps import TOP, HeadMap
 from headscope.core.figures.style import diverging_colours
-from headscope.core.heads import Grid, Mask
+from headscope.core.heads import Mask
+from headscope.core.ablation import Ablation
+from headscope.core.data.catalogue import title
+from headscope.core.lesions.lesion import Lesion
+from headscope.core.serving import lesson
+from headscope.core.studies.lesions import Shelf
 from headscope.core.studies.heads import HeadStudy
 
 from . import url
 from .assets import asset
 
-MASK_PARAMETERS = ("off",)
+MASK_PARAMETERS = ("off", "lesion", "dose")
 """The parts of the address that say what is switched off. Undo restores them together, and Reset clears them."""
 PRESETS = {
     "top": "The paradigm's most valuable heads",
     "bottom": "Its least valuable heads",
     "special": "The heads that matter more here than in other paradigms",
-    "random": "Other random heads on each click",
+    "random": "As many random heads from the layers of the top ones, new on each click",
 }
 
 
-def current(grid: Grid) -> Mask:
-    return url.read("off", (), grid.parse)
+_ADOPTED = "adopted lesion"
+
+
+@dataclass(frozen=True)
+class Chosen:
+    """What the address says is off."""
+
+    heads: Mask
+    lesion: Lesion | None
+    dose: int
+    """How many of the lesion's parts."""
+
+    def ablation(self, off: str) -> Ablation:
+        return replace(self.lesion.ablation(self.dose, self.heads), off=off) if self.lesion else Ablation(self.heads, off=off)
+
+
+def current(shelf: Shelf) -> Chosen:
+    names = shelf.names()
+    name = url.read("lesion", None, lambda text: names[names.index(text)])
+    lesion = shelf.get(name) if name else None
+    size = lesion.size if lesion else 0
+    dose = url.read("dose", size, lambda text: range(size + 1).index(int(text)))
+    return Chosen(url.read("off", (), shelf.study.grid.parse), lesion, dose)
+
+
+def adopt(lesion: Lesion) -> None:
+    """Have the browser apply this lesion, when the grid is next drawn."""
+    st.session_state[_ADOPTED] = lesion.name
+
+
+def _lesions(shelf: Shelf, paradigm: str) -> list[dict[str, object]]:
+    maps = shelf.study.maps()
+    found: list[dict[str, object]] = []
+    for lesion in shelf.readable():
+        targets = [each.name for each in lesion.paradigms]
+        found.append(
+            {
+                "name": lesion.name,
+                "label": f"{title(lesion.name)}: {lesion.verdict}",
+                "kind": lesion.kind,
+                "parts": lesion.parts,
+                "perLayer": lesion.shape[1],
+                # A lesion of some other piece of grammar would seem to do nothing.
+                "paradigm": None if paradigm in targets else lesson.showcase(lesion, maps),
+            }
+        )
+    return found
 
 
 def preset_orders(study: HeadStudy, paradigm: str) -> dict[str, list[int]]:
@@ -41,8 +92,9 @@ def preset_orders(study: HeadStudy, paradigm: str) -> dict[str, list[int]]:
     return orders
 
 
-def head_grid(study: HeadStudy, paradigm: str, colouring: HeadMap, label: str) -> None:
+def head_grid(shelf: Shelf, paradigm: str, colouring: HeadMap, label: str) -> None:
     """`colouring` gives the cells their colours, and `label` names its unit. It may change from run to run."""
+    study = shelf.study
     grid, parameters = study.grid, [*MASK_PARAMETERS, "n"]
     names = grid.names(range(grid.size))
     shown = np.where(colouring.clear, colouring.values, 0)
@@ -57,12 +109,14 @@ def head_grid(study: HeadStudy, paradigm: str, colouring: HeadMap, label: str) -
         "orders": preset_orders(study, paradigm),
         "count": min(TOP, grid.size),
         "mistyped": f"One of those is not a head. Write layer.head, from {names[0]} to {names[-1]}.",
+        "lesions": _lesions(shelf, paradigm),
+        "adopted": st.session_state.pop(_ADOPTED, None),
         "mask": MASK_PARAMETERS,
         "parameters": parameters,
         "seen": {name: st.query_params.get(name, "") for name in parameters},
         # The browser hears of a run only if something here differs from the last one.
         "run": uuid4().hex,
     }
-    script = asset("address.js") + asset("grid.js")
+    script = asset("address.js") + asset("lesion.js") + asset("grid.js")
     component = st.components.v2.component("headscope_grid", html=asset("grid.html"), js=script, css=asset("grid.css"))
     component(key="grid", data=data)

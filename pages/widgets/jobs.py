@@ -6,7 +6,7 @@ from headscope.core.data.catalogue import title
 from headscope.core.figures import erasure, heads
 from headscope.core.making import names
 from headscope.core.making.jobs import ACTIVE, Job, all_jobs
-from headscope.core.making.requests import CrossPrune, Request, Retrain
+from headscope.core.making.requests import CrossPrune, Request, Resume, Retrain
 from headscope.core.studies.heads import HeadStudy
 from headscope.core.studies.study import Status, Study
 from headscope.core.studies.warnings import warnings
@@ -21,7 +21,27 @@ def start(request: Request) -> None:
     st.switch_page(frame.PAGES["Studies"], query_params={"study": request.name})
 
 
+def can_resume(study: Study) -> bool:
+    """Whether this reader can have files made that the study lacks: unfinished or damaged ones, or newer kinds."""
+    if study.bundled or not access.is_owner() or study.status in (Status.UNREADABLE, Status.RUNNING):
+        return False
+    return bool(study.unfinished()) and study.name not in [job.name for job in all_jobs(access.library())]
+
+
+def offer_resume(study: Study) -> None:
+    if study.manifest.excused and study.unfinished():
+        text.caption(
+            "This study was stored by version 0.1.0, which had fewer controls and showed a classifier each pair in one "
+            "order only. Resuming it adds the missing figures, and keeps its maps."
+        )
+    if can_resume(study) and st.button("Resume"):
+        start(Resume(study.name))
+
+
 def offer_cross_pruning(study: HeadStudy) -> None:
+    if "cross-pruning" in study.manifest.optional:
+        offer_resume(study)
+        return
     name = names.of_cross_pruned(study)
     if access.is_owner():
         copy = f" It goes into a copy, {name}." if study.bundled else ""

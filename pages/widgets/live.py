@@ -96,7 +96,8 @@ class Live:
         for index, (place, questions, draw) in enumerate(self._parts):
             self._answers |= {question: answer for question in questions if (answer := self.worker.answer(question))}
             unanswered = [question for question in questions if not self.answered(question)]
-            state = (len(unanswered), unanswered and self.worker.loading, unanswered == [*questions] and self.queue())
+            doing = unanswered and (self.worker.loading, *map(self.worker.step, unanswered))
+            state = (len(unanswered), doing, unanswered and unanswered == [*questions] and self.queue())
             if self._drawn.get(index) != state:
                 self._drawn[index] = state
                 # A container keeps the children of the one it replaces, which would leave an old answer on show.

@@ -7,10 +7,16 @@ from html import escape
 
 import streamlit as st
 
+from headscope.core.ablation import Ablation
 from headscope.core.data.catalogue import title
 from headscope.core.data.design import sides
 from headscope.core.data.suites import open_suite
 from headscope.core.studies.heads import HeadStudy
+
+
+NOTHING, WAITING = "–", "…"
+Tile = tuple[str, str, str]
+"""A label, a figure and a remark."""
 
 
 class Html(str):
@@ -36,6 +42,16 @@ def notice(words: str) -> None:
 def finding(words: str) -> None:
     """A sentence that was computed from the results."""
     st.html(f"<p class='hs-finding'>{safe(words)}</p>")
+
+
+def pending(words: str) -> None:
+    """Keeps the place of a finding that is still to come."""
+    st.html(f"<p class='hs-pending'>{safe(words)}</p>")
+
+
+def tiles(shown: Iterable[Tile], look: str) -> None:
+    cells = "".join("<div class='hs-tile'>{}<b>{}</b>{}</div>".format(*map(safe, tile)) for tile in shown)
+    st.html(f"<div class='{look}' aria-live='polite'>{cells}</div>")
 
 
 def question(asked: str, answer: str) -> None:
@@ -65,6 +81,24 @@ def points(change: float) -> str:
     """A change in accuracy, in whole points."""
     number = signed(100 * change, ".0f")
     return f"{number} point" if number in ("+1", "−1") else f"{number} points"
+
+
+def counted(number: int, plural: str) -> str:
+    return f"{number:,} {plural.removesuffix('s') if number == 1 else plural}"
+
+
+def parts(ablation: Ablation) -> str:
+    """Such as `2 heads and 110 neurons`."""
+    return " and ".join(counted(len(mask), kind) for kind, mask in ablation.masks.items() if mask) or "0 heads"
+
+
+def margin_lost(before: float, after: float) -> str:
+    if before <= 0:
+        return "none to lose"
+    if after < 0:
+        return "reversed"
+    share = 1 - after / before
+    return f"{share:z.0%} lost" if round(share, 2) >= 0 else f"{-share:.0%} gained"
 
 
 def tag(words: str, look: str = "") -> Html:

@@ -95,8 +95,10 @@ def select(
     return value
 
 
-def switch(name: str, label: str, options: Mapping[str, str], resets: tuple[str, ...] = (), **look: Any) -> str:
-    value = _one_of(name, options, None)
+def switch(
+    name: str, label: str, options: Mapping[str, str], resets: tuple[str, ...] = (), default: str | None = None, **look: Any
+) -> str:
+    value = _one_of(name, options, default)
     look = {"label_visibility": "collapsed"} | look
     st.segmented_control(
         label,

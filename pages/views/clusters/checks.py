@@ -11,7 +11,7 @@ from headscope.core.figures import clusters as figures
 from headscope.core.reports import head_claims
 from headscope.core.reports.methods import judged_by
 from headscope.core.studies import clustering
-from headscope.core.studies.bundled import PAPERS_BERT
+from headscope.core.studies.bundled import PAPERS_BERT, PAPERS_ROBERTA
 from headscope.core.studies.clustering import Grouping
 from headscope.pages.widgets import access, claims, cluster_map, downloads, frame, jobs, text, url
 from headscope.pages.widgets.text import signed
@@ -19,6 +19,8 @@ from headscope.pages.widgets.text import signed
 from .explore import label
 
 ALPHA = 0.05
+COUNTERPARTS = {PAPERS_BERT: PAPERS_ROBERTA, PAPERS_ROBERTA: PAPERS_BERT, "bert": "roberta", "roberta": "bert"}
+"""The study to compare each with, if the reader names none."""
 
 
 def _number(value: float, form: str, scale: float = 1) -> str:
@@ -32,11 +34,12 @@ def _verdict(p: float) -> str:
 
 
 def test(grouping: Grouping) -> None:
-    if not grouping.study.has_cross_pruning:
-        text.notice("This study has no cross-pruning table: each paradigm's top heads, scored on every other.")
+    if not grouping.can_be_tested:
+        text.notice("The test needs each paradigm's top heads scored on every other, which this study does not have yet.")
         jobs.offer_cross_pruning(grouping.study)
         return
     table = grouping.tests()
+    accuracy = "one-order accuracy" if grouping.study.settings.training else "accuracy"
     tested, passed = table["p"].count(), (table["p_adjusted"] <= ALPHA).sum()
     if not tested:
         text.notice(
@@ -50,10 +53,10 @@ def test(grouping: Grouping) -> None:
     text.table(
         [
             "Cluster",
-            "Extra change among members, in points",
+            "Extra change in members' margin, in nats",
             "p (Holm)",
             "Verdict",
-            "Paper's test: inside",
+            f"Paper's test, in points of {accuracy}: inside",
             "outside",
             "t",
             "p (Bonferroni)",
@@ -61,7 +64,7 @@ def test(grouping: Grouping) -> None:
         [
             (
                 label(row["cluster"], row["name"]),
-                _number(row["effect"], ".1f", 100),
+                _number(row["effect"], ".2f"),
                 _number(row["p_adjusted"], ".2g"),
                 _verdict(row["p_adjusted"]),
                 _number(row["paper_inside"], ".1f", 100),
@@ -74,13 +77,16 @@ def test(grouping: Grouping) -> None:
     )
     downloads.save("cluster-tests", table)
     text.caption(
-        "The first test leaves out each mask's effect on its own paradigm, removes each mask's strength and each "
+        "The first test reads margins. It leaves out each mask's effect on its own paradigm, removes each mask's "
+        "strength and each "
         f"paradigm's fragility, and permutes the labels {PERMUTATIONS:,} times. The paper's t-test, on the right and "
         "in the figure, does none of that, so it can pass a cluster that is merely fragile. "
         f"{judged_by(grouping.study)}."
     )
     figure = figures.inside_outside(grouping.deltas(), grouping.groups, grouping.names)
-    downloads.chart("cross-pruning", figure, grouping.study.cross_pruning(), cluster_map.subject(grouping))
+    study = grouping.study
+    cells = study.paper_cross_pruning() if study.has("paper-cross-pruning") else study.cross_pruning()
+    downloads.chart("cross-pruning", figure, cells, f"Changes are in {accuracy}. {cluster_map.subject(grouping)}")
 
 
 def compare(grouping: Grouping) -> None:
@@ -89,7 +95,7 @@ def compare(grouping: Grouping) -> None:
     if not others:
         text.notice("There is no other study to compare with.")
         return
-    other = others[url.select("other", "Compare with", {name: name for name in others}, "roberta", width=260)]
+    other = others[url.select("other", "Compare with", frame.titles(others), COUNTERPARTS.get(study.name), width=380)]
     shared = len(clustering.group(study, None, grouping.scaling, other).paradigms)
     one = clustering.group(study, min(grouping.k, shared), grouping.scaling, other)
     if shared < len(grouping.paradigms):
@@ -133,7 +139,8 @@ def paper(_: Grouping) -> None:
     found = head_claims.claims(access.library())
     downloads.about(access.library().heads(PAPERS_BERT), "and-roberta")
     text.caption(
-        "Fekete and Bjerva's claims, beside the same figures from the bundled studies, with the paper's scaling and "
+        "Fekete and Bjerva's claims, beside the same figures from the studies of the paper's experiment, with "
+        "the paper's scaling and "
         "k = 10. The controls above do not apply here."
     )
     claims.table(found)

@@ -47,8 +47,8 @@ def place(grouping: Grouping) -> None:
     live.finish()
 
 
-def _points(change: float) -> str:
-    return "–" if pd.isna(change) else text.signed(100 * change, ".0f")
+def _change(accuracy: float, margin_lost: float) -> str:
+    return "–" if pd.isna(accuracy) else f"{text.points(accuracy)}; margin {text.margin_lost(1, 1 - margin_lost)}"
 
 
 def _neighbours(table: pd.DataFrame) -> None:
@@ -69,8 +69,8 @@ def _neighbours(table: pd.DataFrame) -> None:
             (
                 text.swatch(phenomenon_colour(row["phenomenon"]), title(row["neighbour"])),
                 f"{row['similarity']:.2f} ({row['low']:.2f} to {row['high']:.2f})",
-                _points(row["their_heads_on_mine"]),
-                _points(row["my_heads_on_theirs"]),
+                _change(row["their_heads_on_mine"], row["my_margin_lost"]),
+                _change(row["my_heads_on_theirs"], row["their_margin_lost"]),
             )
             for row in table.head(LISTED).to_dict("records")
         ],

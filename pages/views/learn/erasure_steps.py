@@ -32,7 +32,7 @@ def nullspace() -> None:
     left, right = st.columns([2, 3], gap="large")
     with left:
         st.markdown(
-            "A second way in is to remove a *concept*, not a part. Inside the model each word is a point in a space of "
+            "Another way in is to remove a *concept*, not a part. Inside the model each word is a point in a space of "
             "many dimensions. A **probe** finds a direction that separates subjects from objects. Flatten the space "
             "along it, a **nullspace projection**, and that probe sees nothing. **INLP** repeats this until no probe "
             f"succeeds.\n\nStep through it on two of the dimensions of RoBERTa's layer {layer}."
@@ -45,7 +45,7 @@ def nullspace() -> None:
             f"projections a linear probe gets {recovered['linear']:.0%}, but one that may draw curves gets "
             f"{recovered['nonlinear']:.0%}.",
         )
-        frame.link("Erasure", "See every layer's probes", view="probes")
+        frame.link("Erasure", "See every layer's probes", study=study.name, view="probes")
     with right:
         _, shown, line, words = stages[url.switch("stage", "Stage", {key: each[0] for key, each in stages.items()})]
         reach = float(np.abs(first.points).max() * 1.1)
@@ -69,7 +69,7 @@ def controls() -> None:
         )
         shown = url.toggle("controls", "Add the controls")
         text.question("Does the orange line show that the model uses subjecthood?", study.conclusion())
-        frame.link("Erasure", "See all the erasers")
+        frame.link("Erasure", "See all the erasers", study=study.name)
     with right:
         rows = study.compared("hans-passive", DEFAULT_ERASERS if shown else ["inlp"])
         downloads.chart("passives", erasure.accuracy(rows, "HANS passives"), rows)

@@ -9,12 +9,13 @@ import streamlit as st
 from headscope.core.analysis import coalitions
 from headscope.core.analysis import pruning as pruning_analysis
 from headscope.core.analysis.maps import TOP
+from headscope.core.analysis.specificity import assess
 from headscope.core.data.catalogue import title
 from headscope.core.data.suites import open_suite
 from headscope.core.figures import clusters, heads, pruning
 from headscope.core.seeds import generator
 from headscope.core.studies import clustering
-from headscope.core.studies.bundled import LESSON, LESSON_PARADIGMS
+from headscope.core.studies.bundled import LESSON, LESSON_PARADIGMS, TITLES
 from headscope.core.studies.heads import HeadStudy
 from headscope.pages.widgets import access, cluster_map, downloads, frame, text, url
 from headscope.pages.widgets.text import Html
@@ -24,15 +25,13 @@ MOST_ORDERS = 200
 
 def _paradigm() -> tuple[HeadStudy, str]:
     study = access.library().heads(LESSON)
-    paradigm = url.select("paradigm", "Construction", {name: title(name) for name in LESSON_PARADIGMS})
+    maps = study.maps()
+    names = [name for name in LESSON_PARADIGMS if name in maps.phenomena] or maps.paradigms[:1]
+    paradigm = url.select("paradigm", "Construction", {name: title(name) for name in names})
     downloads.about(study, paradigm)
     example = open_suite("starter").paradigm(paradigm)
     st.html(text.pair(example.good[0], example.bad[0]))
     return study, paradigm
-
-
-def _points(share: float, form: str = ".1f") -> str:
-    return text.signed(100 * share, form)
 
 
 def head() -> None:
@@ -40,11 +39,12 @@ def head() -> None:
     with left:
         grid = access.library().heads(LESSON).grid
         st.markdown(
-            f"BERT reads a sentence in {grid.layers} stages, called **layers**. In each, {grid.heads} **attention "
+            f"{TITLES[LESSON][1]} reads a sentence in {grid.layers} stages, called **layers**. In each, {grid.heads} **attention "
             "heads** let every word collect information from other words: a reflexive might look back at a noun, a "
-            "little as a dependency links two words. Nobody gave the heads their jobs.\n\nWe taught the model to pick "
-            "the grammatical sentence of a minimal pair. The map shows how much each head helps it with one "
-            "construction."
+            "little as a dependency links two words. Nobody gave the heads their jobs.\n\nThe model only learned "
+            "to predict the next word, yet it usually finds the grammatical sentence of a minimal pair the more likely. "
+            "How strongly it does so is the **margin**, measured in *nats*: at 0 it cannot tell, and at 2.3 it finds "
+            "that sentence ten times as likely. The map shows how much each head adds to the margin."
         )
         study, paradigm = _paradigm()
         values = study.maps().mean([paradigm])
@@ -64,7 +64,7 @@ def head() -> None:
 
 def _worth(paradigm: str) -> coalitions.Worth:
     rows = access.library().heads(LESSON).table("coalitions").query("paradigm == @paradigm")
-    return {frozenset(on.split()): worth for on, worth in zip(rows["on"], rows["accuracy"], strict=True)}
+    return {frozenset(on.split()): worth for on, worth in zip(rows["on"], rows["margin"], strict=True)}
 
 
 def _member(worth: coalitions.Worth) -> str:
@@ -85,12 +85,12 @@ def shapley() -> None:
         values = {name: coalitions.value(worth, name) for name in team}
         none, every = worth[frozenset()], worth[frozenset(team)]
         text.question(
-            f"With all four off the model gets {none:.0%}, and with all on {every:.0%}. What must their values add up "
-            "to?",
-            f"To the difference, {100 * (every - none):.0f} points. They are "
-            + ", ".join(f"{_points(value)} for {name}" for name, value in values.items())
+            f"With all four off the margin is {none:z.2f}, and with all four on it is {every:z.2f}. What must their "
+            "values add up to?",
+            f"To the difference, {every - none:z.2f} nats. They are "
+            + ", ".join(f"{value:z.2f} for {name}" for name, value in values.items())
             + ". Switching each off alone would have accounted for "
-            f"{100 * sum(every - worth[frozenset(team) - {name}] for name in team):z.0f} points.",
+            f"{sum(every - worth[frozenset(team) - {name}] for name in team):z.2f} nats.",
         )
         off = ",".join(study.grid.names(study.maps().mean([paradigm]).top()))
         frame.link("Pruning", "Switch them back on yourself", study=study.name, paradigm=paradigm, off=off)
@@ -98,21 +98,21 @@ def shapley() -> None:
         member = _member(worth)
         rows, orders = coalitions.marginals(worth, member), math.factorial(len(team))
         text.table(
-            ["Already on", "Accuracy", f"With {member} too", "Gain", f"In how many of the {orders} orders"],
+            ["Already on", "Margin", f"With {member} too", "Gain", f"In how many of the {orders} orders"],
             [
                 (
                     Html(" ".join(text.tag(name, "cool") for name in team if name in others) or "none"),
-                    f"{without:.0%}",
-                    f"{joined:.0%}",
-                    _points(gain, ".0f"),
+                    f"{without:z.2f}",
+                    f"{joined:z.2f}",
+                    text.signed(gain, ".2f"),
                     round(weight * orders),
                 )
                 for others, without, joined, weight, gain in rows.to_numpy()
             ],
         )
-        terms = " + ".join(f"{100 * gain:z.0f}×{n * orders:.0f}" for gain, n in rows[["gain", "weight"]].to_numpy())
-        text.finding(f"The value of head {member} is ({terms}) ÷ {orders} = {100 * values[member]:z.1f} points.")
-        text.caption(f"The two accuracy columns hold all {len(worth)} coalitions, each scored by the real model.")
+        terms = " + ".join(f"{gain:z.2f}×{n * orders:.0f}" for gain, n in rows[["gain", "weight"]].to_numpy())
+        text.finding(f"The value of head {member} is ({terms}) ÷ {orders} = {values[member]:z.2f} nats.")
+        text.caption(f"The two columns of margins hold all {len(worth)} coalitions, each scored by the real model.")
 
 
 def sampling() -> None:
@@ -121,8 +121,8 @@ def sampling() -> None:
         study = access.library().heads(LESSON)
         st.markdown(
             f"Four heads make 16 coalitions. All {study.grid.size} make a number with {len(str(2**study.grid.size))} "
-            "digits, so nobody can try them all. Instead we draw some at random, as a poll does, and state a margin of "
-            "error.\n\nTry it on the four heads, where the exact answer is known."
+            "digits, so nobody can try them all. Instead we draw some at random, as a poll does, and say how far "
+            "off we may be.\n\nTry it on the four heads, where the exact answer is known."
         )
         _, paradigm = _paradigm()
         values = study.maps().mean([paradigm])
@@ -146,7 +146,7 @@ def sampling() -> None:
             f"Head {member}, in “{title(paradigm)}”.",
         )
         text.finding(
-            f"After {draws}, the estimate is {100 * running[-1]:z.1f} points. The exact value is {100 * exact:z.1f}."
+            f"After {draws}, the estimate is {running[-1]:z.2f} nats. The exact value is {exact:z.2f}."
         )
 
 
@@ -154,14 +154,12 @@ def predict() -> None:
     left, right = st.columns(2, gap="large")
     with left:
         st.markdown(
-            "A map is a prediction: take the orange heads away, and the model should fail. But it might fail whichever "
-            "heads we took. So we also take as many at random, as a **control**."
+            "A map is a prediction: take the orange heads away, and the model should do worse. But it might do worse "
+            "whichever heads we took, or at everything. So there are **controls**: we take as many random heads, we "
+            "take the top heads of other constructions, and we test other constructions too."
         )
         study, paradigm = _paradigm()
-        rows = study.curves().query("paradigm == @paradigm")
-        curve = pruning_analysis.curve(rows)
-        by_heads = curve.set_index("heads")
-        before, top, random = by_heads["top"][0], by_heads["top"][TOP], by_heads["random"][TOP]
+        before = study.accuracy().set_index("paradigm")["accuracy"][paradigm]
         label = f"It gets {before:.0%} right, and guessing gets 50%. Your prediction with the top {TOP} heads off, in %"
         guess = url.number(st.slider, "guess", label, range(101), 90)
         revealed = url.toggle("reveal", "Show the answer")
@@ -169,10 +167,23 @@ def predict() -> None:
         frame.link("Pruning", "Prune the real model", study=study.name, paradigm=paradigm, off=off)
     if revealed:
         with right:
-            text.finding(
-                f"It gets {top:.0%}, and you said {guess}%. With {TOP} random heads off, it gets {random:.0%}."
-            )
-            downloads.chart("curve", pruning.curve(curve, title(paradigm)), curve)
+            _outcome(study, paradigm, guess)
+
+
+def _outcome(study: HeadStudy, paradigm: str, guess: int) -> None:
+    if (rows := study.recorded_curve(paradigm)) is None:
+        text.caption(f"You said {guess}%. This answer is not stored yet, so ask the real model by the link.")
+        return
+    curves = {measure: pruning_analysis.curve(rows, measure) for measure in ("accuracy", "margin")}
+    accuracy, margin = (curve.set_index("heads") for curve in curves.values())
+    recorded = study.recorded_controls(paradigm, TOP)
+    text.finding(
+        f"It gets {accuracy['top'][TOP]:.0%}, and you said {guess}%. With {TOP} random heads off, it gets "
+        f"{accuracy['random'][TOP]:.0%}. Its margin goes from {margin['top'][0]:z.2f} to {margin['top'][TOP]:z.2f}. "
+        f"{assess(*recorded).sentence if recorded else ''}"
+    )
+    measure = url.switch("measure", "Measure", {name: pruning.MEASURES[name] for name in curves})
+    downloads.chart("curve", pruning.curve(curves[measure], title(paradigm), 380, measure=measure), curves[measure])
 
 
 def alike() -> None:

@@ -15,13 +15,22 @@ from headscope.pages.widgets.live import Live
 from .pairs import verdict
 
 
+WHEN = ("before", "after")
+
+
+def _example(score: questions.Score) -> tuple[str, str]:
+    """Two sentences to start from. Of a design, the first that grammar favours and the first other that it does not."""
+    settings, starter = score.study.settings, open_suite("starter")
+    is_blimp = settings.suite == "blimp" and not settings.own_suite
+    terms = (starter if is_blimp else score.study.suite()).paradigm(score.paradigm).listed[0].terms
+    good = max(terms, key=lambda term: term.weight).sentence
+    return good, next((term.sentence for term in terms if term.weight < 0 and term.sentence != good), good)
+
+
 def own_pair(live: Live, score: questions.Score) -> None:
     study, grid = score.study, score.study.grid
-    suite = open_suite("starter") if study.settings.suite == "blimp" else study.suite()
-    example, classifier = suite.paradigm(score.paradigm), bool(study.settings.training)
-    good, bad = url.texts(
-        {"good": ("Grammatical sentence", example.good[0]), "bad": ("Ungrammatical sentence", example.bad[0])}
-    )
+    example, classifier = _example(score), bool(study.settings.training)
+    good, bad = url.texts({"good": ("Grammatical sentence", example[0]), "bad": ("Ungrammatical sentence", example[1])})
     if "good" in st.query_params or "bad" in st.query_params:
         cleared = {"good": None, "bad": None}
         st.button("Use this paradigm's example", type="tertiary", on_click=url.change, args=(cleared,))
@@ -34,15 +43,15 @@ def own_pair(live: Live, score: questions.Score) -> None:
             text.notice(explained(error).on_page)
         elif pruned := live.value(judged):
             row = pruned.sentences().iloc[0]
-            cells = [f"{row['confidence_before']:.1%}", f"{row['confidence_after']:.1%}"]
             text.table(
+                ["Your pair", "Margin (confidence), all on", f"With {text.parts(score.ablation)} off", "Verdict"],
                 [
-                    "Confidence in the grammatical sentence",
-                    "All heads on",
-                    f"{len(score.ablation.heads)} off",
-                    "Verdict",
+                    (
+                        text.pair(item.good, item.bad),
+                        *(f"{row[f'margin_{when}']:z.2f} ({row[f'confidence_{when}']:.0%})" for when in WHEN),
+                        verdict(row["margin_before"], row["margin_after"]),
+                    )
                 ],
-                [(text.pair(item.good, item.bad), *cells, verdict(row["margin_before"], row["margin_after"]))],
             )
             if classifier:
                 text.caption("The mean of both orders. Your sentences are outside the classifier's training.")
@@ -61,7 +70,8 @@ def own_pair(live: Live, score: questions.Score) -> None:
 
 def _about(question: questions.DecidingHeads | questions.Attention) -> str:
     off = ", ".join(question.study.grid.names(question.ablation.heads)) or "none"
-    return f"The pair: “{question.item.good}” and “*{question.item.bad}”. Heads off: {off}."
+    neurons = f" Neurons off: {len(question.ablation.neurons)}." if question.ablation.neurons else ""
+    return f"The pair: “{question.item.good}” and “*{question.item.bad}”. Heads off: {off}.{neurons}"
 
 
 def _deciding_heads(live: Live, question: questions.DecidingHeads) -> None:
@@ -71,7 +81,7 @@ def _deciding_heads(live: Live, question: questions.DecidingHeads) -> None:
         if (table := live.value(question)) is not None:
             effects = HeadMap(grid, table["effect"].to_numpy(), np.zeros(grid.size))
             heading = f"Heads {', '.join(grid.names(effects.ranking[:3]))} help most with this pair"
-            figure = heads.heatmap(effects, heading, label="Margin added", height=380)
+            figure = heads.heatmap(effects, heading, label="Margin added (nats)", height=380)
             downloads.chart("deciding-heads", figure, table, _about(question))
             text.caption("The pair's margin with each head on, less its margin with that head off, under your mask.")
         elif not live.error(question):

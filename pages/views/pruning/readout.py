@@ -1,108 +1,138 @@
-"""The Pruning page's four tiles: what the mask did, and what random heads do."""
+"""The Pruning page's result: what the mask did to the chosen paradigm."""
 
-from dataclasses import replace
+from collections.abc import Hashable
+from typing import Any
 
 import pandas as pd
 import streamlit as st
 
+from headscope.core.ablation import WAYS_OFF
+from headscope.core.analysis.pruning import ONE_ORDER
+from headscope.core.analysis.specificity import MARGIN
 from headscope.core.data.suites import title_of
 from headscope.core.errors import explained
+from headscope.core.live.prune import Pruned
 from headscope.core.reports.methods import judged_by
-from headscope.core.serving import questions
-from headscope.core.serving.questions import Score
-from headscope.core.studies import masks
+from headscope.core.serving.questions import CrossFitted, Model, Score
 from headscope.pages.widgets import text
+from headscope.pages.widgets.grid import Chosen
 from headscope.pages.widgets.live import Live
+from headscope.pages.widgets.text import NOTHING, WAITING, Tile
 
-Tile = tuple[str, str, str]
-WAITING, NOTHING = "…", "–"
+from . import controls
 
-
-def readout(live: Live, score: Score, live_band: bool) -> None:
-    model, n = questions.Model(score.study), len(score.ablation.heads)
-    # The stored band is of the study's own suite, and says nothing about another.
-    live_band = live_band or score.suite != score.study.settings.suite
-    draws = range(1, masks.RANDOM_DRAWS + 1) if live_band and n else ()
-    chosen = [
-        masks.from_same_layers(score.ablation.heads, score.study.grid.heads, score.paradigm, draw) for draw in draws
-    ]
-    randoms = [replace(score, ablation=replace(score.ablation, heads=mask), priority=questions.SOON) for mask in chosen]
-    live.part([score, *randoms, model], lambda: _draw(live, score, randoms, model))
+Row = dict[Hashable, Any]
+_LABELS = ("Accuracy", "Change", "Mean margin")
 
 
-def _draw(live: Live, score: Score, randoms: list[Score], model: questions.Model) -> None:
-    settings, n, loading = score.study.settings, len(score.ablation.heads), live.worker.loading
-    pruned, error = live.value(score), live.error(score, model)
-    stored = score.study.recorded_curve(score.paradigm) if score.ablation.off == settings.off else None
+def readout(live: Live, score: Score, mask: Chosen, with_controls: bool) -> None:
+    """The paradigm's own result is asked for first, and the controls fill in after it."""
+    leading, model = score.leading(), Model(score.study)
+    asked = [*dict.fromkeys([leading, score]), model]
+    result, comparison, explanation = st.container(), st.container(), st.container()
+    with result:
+        live.part(asked, lambda: _result(live, score, leading, mask, model))
+    with comparison:
+        if with_controls:
+            controls.show(live, score, leading)
+    with explanation:
+        live.part(asked, lambda: _explanation(live, score, leading, mask, model))
+
+
+def _stand_in(live: Live, score: Score, mask: Chosen, model: Model) -> list[Tile] | None:
+    """Stored figures for this very mask, while the model is loading or cannot be had."""
+    if not (live.error(score, model) or live.worker.loading):
+        return None
+    rows = score.study.recorded_curve(score.paradigm) if score.is_stored_top else None
+    if rows is not None and len(top := rows[rows["draw"].eq(0) & rows["heads"].eq(len(score.ablation.heads))]):
+        return _tiles(top.iloc[0].to_dict(), score)
+    if (lesion := mask.lesion) and score.ablation == lesion.ablation():
+        for each in lesion.paradigms:
+            if each.name == score.paradigm:
+                return [
+                    ("Accuracy", f"{each.baseline:.0%} → {each.pruned:.0%}", f"on {each.pairs} pairs"),
+                    ("Change", text.points(each.pruned - each.baseline), ""),
+                ]
+    return None
+
+
+def _result(live: Live, score: Score, leading: Score | CrossFitted, mask: Chosen, model: Model) -> None:
+    pruned, error, loading = live.value(leading), live.error(leading, model), live.worker.loading
     if error:
-        counts = [] if stored is None else [str(count) for count in stored["heads"].unique()]
-        recorded = f" Recorded results are shown for the top {', '.join(counts)} heads." * bool(counts)
-        text.notice(f"Live results are not available. {explained(error).on_page}{recorded}")
-    suite = score.suite
+        stored = "The Lesions and Curves views show stored results."
+        text.notice(f"Live results are not available. {explained(error).on_page} {stored}")
     if pruned:
-        tiles, source = _outcome(pruned.summary.iloc[0], n), f"Live, on {title_of(suite)}"
-    elif (error or loading) and (row := _recorded(score, stored)) is not None:
-        suite, randoms = settings.suite, []
-        tiles, source = _outcome(row, n), f"Recorded earlier on {title_of(suite)}, not live"
+        tiles = _tiles(pruned.summary.iloc[0].to_dict(), score)
     else:
-        tiles = [(label, NOTHING if error else WAITING, "") for label in ("Accuracy", "Change", "Mean margin")]
-        source = "No result" if error else live.queue().rstrip(".") or "Computing"
-    tiles.append(_live_band(live, randoms) if randoms else _stored_band(score, stored))
-    cells = "".join("<div class='hs-tile'>{}<b>{}</b>{}</div>".format(*map(text.safe, tile)) for tile in tiles)
-    st.html(f"<div class='hs-tiles' aria-live='polite'>{cells}</div>")
+        tiles = _stand_in(live, score, mask, model) or [(name, NOTHING if error else WAITING, "") for name in _LABELS]
+    text.tiles(tiles, "hs-tiles")
     # The bar's place is kept: Streamlit may leave the last element of a longer drawing under a shorter one.
     with st.empty():
         if loading and not live.answered(model):
             text.progress(loading[1], loading[0])
-    outside = " These sentences are outside its training." * bool(
-        settings.training and score.study.suite_named(suite).hash != settings.training["suite_hash"]
+
+
+def _tiles(row: Row, score: Score) -> list[Tile]:
+    tiles = []
+    # Of a classifier, version 0.1.0 stored only the one-order figures.
+    if pd.notna(row["pruned"]):
+        after = row["right_before"] - row["lost"] + row["gained"]
+        low, high = (text.signed(100 * row[end], ".0f") for end in ("low", "high"))
+        before, now = row["margin_before"], row["margin_after"]
+        figures = [
+            (f"{row['baseline']:.0%} → {row['pruned']:.0%}", f"{after:g} of {row['pairs']:g} right"),
+            (text.points(row["delta"]), f"95% interval {low} to {high}"),
+            (f"{before:z.2f} → {now:z.2f}", f"nats; {text.margin_lost(before, now)}"),
+        ]
+        if score.ablation.is_empty:
+            figures[1:] = (figures[1][0], "nothing is off yet"), (figures[2][0], "nats")
+        tiles = [(label, *figure) for label, figure in zip(_LABELS, figures, strict=True)]
+    if f"{ONE_ORDER}pruned" in row:
+        change = f"{row[f'{ONE_ORDER}baseline']:.0%} → {row[f'{ONE_ORDER}pruned']:.0%}"
+        tiles.append(("One-order accuracy", change, "as the paper scores"))
+    return tiles
+
+
+def _explanation(live: Live, score: Score, leading: Score | CrossFitted, mask: Chosen, model: Model) -> None:
+    study, ablation, suite = score.study, score.ablation, score.suite
+    if pruned := live.value(leading):
+        source = f"Live, on {title_of(suite)}"
+    elif _stand_in(live, score, mask, model):
+        suite = study.settings.suite
+        source = f"Recorded earlier on {title_of(suite)}, not live"
+    else:
+        source = "No result" if live.error(leading, model) else live.queue().rstrip(".") or "Computing"
+    notes = [f"{source}: {text.parts(ablation)} off in {judged_by(study)}."]
+    if not ablation.is_empty:
+        notes.append(f"Parts that are off give {WAYS_OFF[ablation.off]}.")
+    if pruned:
+        notes += _undecided(pruned)
+    if leading != score:
+        notes.append(_cross_fitting(live.value(score)))
+    if pruned and len(pruned.trial.items) < len(score.scored.rows("development")):
+        notes.append("The pairs that the lesion's search may have seen are left out.")
+    if training := study.settings.training:
+        notes.append("Accuracy asks about each pair in both orders. In one, a mere lean to a position counts as a loss.")
+        if study.suite_named(suite).hash != training["suite_hash"]:
+            notes.append("These sentences are outside the classifier's training.")
+    text.caption(" ".join([*notes, MARGIN]))
+
+
+def _undecided(pruned: Pruned) -> list[str]:
+    notes = []
+    if tosses := int(pruned.after.tosses.sum()):
+        notes.append(f"Coin tosses, where the model has no preference, count as half right: {tosses} here.")
+    if ties := int(pruned.before.ties.sum()):
+        notes.append(f"Ties, where it reads the same tokens twice, count as wrong: {ties} here.")
+    return notes
+
+
+def _cross_fitting(as_on_grid: Pruned | None) -> str:
+    rule = "These figures are cross-fitted: each half of the pairs is scored with heads that the other half chose."
+    if as_on_grid is None:
+        return rule
+    effect = as_on_grid.effect
+    return (
+        f"{rule} The heads on the grid, which these same pairs chose, give {effect.pruned:.0%} and a margin of "
+        f"{effect.margin_after:z.2f}."
     )
-    text.caption(f"{source}: {n} head{'s' * (n != 1)} off in {judged_by(score.study)}.{outside}")
-
-
-def _recorded(score: Score, stored: pd.DataFrame | None) -> "pd.Series[float] | None":
-    """The stored result for this very mask, if it is a top-n preset."""
-    n = len(score.ablation.heads)
-    if stored is None or masks.choose(score.study, score.paradigm, "top", n) != score.ablation.heads:
-        return None
-    rows = stored[(stored["draw"] == 0) & (stored["heads"] == n)]
-    return rows.iloc[0] if len(rows) and score.study.is_split(score.paradigm) else None
-
-
-def _points(change: float) -> str:
-    return text.signed(100 * change, ".0f")
-
-
-def _outcome(row: "pd.Series[float]", n: int) -> list[Tile]:
-    before, pairs = int(row["right_before"]), int(row["pairs"])
-    after = before - int(row["lost"]) + int(row["gained"])
-    interval = f"95% interval {_points(row['low'])} to {_points(row['high'])}"
-    return [
-        ("Accuracy", f"{row['baseline']:.0%} → {row['pruned']:.0%}", f"{after} of {pairs} right, from {before}"),
-        ("Change", text.points(row["delta"]), interval if n else "click a head"),
-        ("Mean margin", f"{row['margin_before']:.2f} → {row['margin_after']:.2f}", "how sure; 0 is a toss-up"),
-    ]
-
-
-def _band(n: int, deltas: list[float], source: str) -> Tile:
-    low, high = _points(min(deltas)), _points(max(deltas))
-    spread = ("in each of" if low == high else f"{low} to {high} in") + f" {len(deltas)} draws, {source}"
-    return f"{n} random head{'s' * (n != 1)}", text.points(sum(deltas) / len(deltas)), spread
-
-
-def _live_band(live: Live, randoms: list[Score]) -> Tile:
-    deltas = [pruned.summary["delta"][0] for pruned in map(live.value, randoms) if pruned]
-    if len(deltas) < len(randoms):
-        return "Random heads", NOTHING if live.error(*randoms) else WAITING, ""
-    return _band(len(randoms[0].ablation.heads), deltas, "live")
-
-
-def _stored_band(score: Score, stored: pd.DataFrame | None) -> Tile:
-    """For the next count of heads that was recorded."""
-    if not score.ablation.heads:
-        return "Random heads", NOTHING, "shown for comparison"
-    if stored is None or len(score.ablation.heads) > stored["heads"].max():
-        return "Random heads", NOTHING, "none recorded; Settings can score them live"
-    n = int(stored["heads"][stored["heads"] >= len(score.ablation.heads)].min())
-    deltas = stored["delta"][(stored["heads"] == n) & (stored["draw"] > 0)].tolist()
-    return _band(n, deltas, f"recorded on {title_of(score.study.settings.suite)}")

@@ -14,13 +14,16 @@ from headscope.core.making.requests import Resume
 from headscope.core.reports import methods
 from headscope.core.store import archive
 from headscope.core.studies.bundled import FIRST
-from headscope.core.studies.study import Study
-from headscope.pages.widgets import access, frame, jobs, text, url
+from headscope.core.studies.study import Status, Study
+from headscope.pages.widgets import access, frame, jobs, references, text, url
 
 
 def listing() -> None:
     library = access.library()
     studies, owner = access.visible(library.all()), access.is_owner()
+    with st.container():
+        if gone := st.session_state.pop("gone", None):
+            text.notice(f"The study “{gone}” was renamed or deleted since this page was drawn, so nothing was saved.")
     if owner:
         jobs.watch()
     rows = {
@@ -43,15 +46,24 @@ def listing() -> None:
         with frame.readable_errors():
             if rows[study.name][2] == "unreadable":
                 text.notice("This study's manifest cannot be read. Restore it from a copy, or delete the study.")
+            elif faults := study.store.faults():
+                text.notice(_damage(study, faults[0]))
             elif study.has_results:
                 jobs.links(study)
                 _files(study)
         if owner and not study.bundled:
-            _changes(study, resumable=rows[study.name][2] == "partial" and not busy)
+            _changes(study)
     with right, frame.readable_errors():
-        if study.has_results and not (busy and owner):
+        if study.status is not Status.UNREADABLE and not study.store.faults() and study.has_results and not (busy and owner):
             jobs.first_look(study)
             text.caption(methods.paragraph(library.open(study)))
+            references.show(library.open(study))
+
+
+def _damage(study: Study, file: str) -> str:
+    if access.is_owner():
+        return study.store.damaged(file).on_page
+    return f"This study's file {file} is damaged or missing. Its owner can mend it."
 
 
 def _whose(study: Study) -> str:
@@ -76,21 +88,27 @@ def _archive(study: Study, is_owner: Callable[[], bool]) -> bytes:
     return archive.pack(study.store)
 
 
+def _note_if_gone(study: Study) -> None:
+    if not study.exists:
+        st.session_state["gone"] = study.name
+        url.change({"study": None})
+
+
 def _files(study: Study) -> None:
-    is_owner = access.owner_check()
+    is_owner, noting = access.owner_check(), partial(_note_if_gone, study)
     with st.container(horizontal=True):
-        st.download_button("Report (HTML)", partial(_report, study, is_owner), f"{study.name}.html", on_click="ignore")
+        st.download_button("Report (HTML)", partial(_report, study, is_owner), f"{study.name}.html", on_click=noting)
         if is_owner():
             st.download_button(
-                "Export as one file", partial(_archive, study, is_owner), f"{study.name}.zip", on_click="ignore"
+                "Export as one file", partial(_archive, study, is_owner), f"{study.name}.zip", on_click=noting
             )
 
 
-def _changes(study: Study, resumable: bool) -> None:
+def _changes(study: Study) -> None:
     access.require_owner()
+    if study.status is not Status.UNREADABLE:
+        jobs.offer_resume(study)
     with st.container(horizontal=True):
-        if resumable and st.button("Resume"):
-            jobs.start(Resume(study.name))
         # Two buttons that keep their places, so that a second click cannot undo the first.
         for label, wanted in (("Share with visitors", True), ("Hide from visitors", False)):
             if st.button(label, key=f"{label}-{study.name}", disabled=study.is_shared == wanted):
