@@ -13,6 +13,8 @@ RIVAL_SHARE = 0.5
 """A control explains a loss if it loses at least this much of what the target does."""
 PERPLEXITY_RISE = 0.5
 """So does a rise in perplexity by this share."""
+REVERSED = 1 + SMALLEST_LOSS
+"""Up to this share lost, a margin that has crossed zero is merely gone."""
 MARGIN = (
     "The margin is how strongly the model prefers the grammatical sentence: at 0 it cannot tell, and at 2.3 it finds "
     "that sentence ten times as likely. A model often loses most of its margin and few of its answers."
@@ -95,7 +97,9 @@ def assess(own: Effect, controls: Controls) -> Assessment:
     }
     if (rise := controls.perplexity_rise) is not None:
         figures[f"perplexity {'rises' if rise >= 0 else 'falls'} by {abs(rise):.0%}"] = rise >= PERPLEXITY_RISE
-    start = f"the target loses {lost:.0%} of its margin" if lost <= 1 else "the target's preference is reversed"
+    start = f"the target loses {min(lost, 1):.0%} of its margin"
+    if lost > REVERSED:
+        start = "the target's preference is reversed"
     if explaining := [words for words, explains in figures.items() if explains]:
         return _assessment(Loss.GENERAL, f"{start}, but {_listed(explaining)}")
     untested = "" if controls.others else "; there are no other phenomena to test"

@@ -32,5 +32,7 @@ def scores(library: Library) -> list[Score]:
     for lesion in Shelf.of(library, study).readable():
         if lesion.name == LESION and (first := showcase(lesion, maps)):
             score = Score(study, suite, first, lesion.ablation(), LATER, lesioned=True)
-            found += [replace(score, paradigm=name) for name in (first, DEMO_PARADIGM, *study.one_of_each(DEMO_PARADIGM))]
+            found += [
+                replace(score, paradigm=name) for name in (first, DEMO_PARADIGM, *study.one_of_each(DEMO_PARADIGM))
+            ]
     return list(dict.fromkeys(found))

@@ -21,6 +21,7 @@ from ..studies.lesions import Shelf
 from ..studies.library import Library
 from ..studies.study import Study
 from ..studies.tables import ADAPTER, MEANS, PAIRS
+from .worker import Resumable
 
 if TYPE_CHECKING:
     from ..making.forecast import Forecast
@@ -93,6 +94,17 @@ class Score(AboutStudy):
             (rule for rule in rules if masks.choose(self.study, self.paradigm, rule, len(heads)) == heads), None
         )
 
+    @property
+    def is_stored_top(self) -> bool:
+        """Whether the study's curves are of such masks: a paradigm's top heads, on its own items, off in its way."""
+        own = self.study.settings
+        plain = self.ablation == Ablation(self.ablation.heads, off=own.off) and not self.lesioned
+        return plain and self.suite == own.suite and self.preset == "top"
+
+    def leading(self) -> "Score | CrossFitted":
+        """The question whose answer a page shows first."""
+        return CrossFitted(self) if self.cross_fitted() else self
+
     def trial(self) -> Trial:
         return self._unseen(Trial(tuple(self.scored.items("development")), self.ablation))
 
@@ -124,7 +136,7 @@ class CrossFitted:
 
 
 @dataclass(frozen=True)
-class ControlsOf:
+class ControlsOf(Resumable):
     score: Score
     priority: int = field(default=LATER, compare=False)
 

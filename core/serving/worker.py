@@ -39,6 +39,10 @@ class Question(Protocol[T_co]):
     def answer(self, lab: Lab) -> T_co: ...
 
 
+class Resumable:
+    """A question whose steps are remembered. It loses little by a fresh start, so urgent work always interrupts it."""
+
+
 @dataclass(frozen=True)
 class Answer(Generic[T]):
     value: T | None = None
@@ -150,7 +154,7 @@ class Worker:
             if self._current is None or self._current not in wanted:
                 raise _InterruptedError
             patient = self._interruptions.get(self._current, 0) < MOST_INTERRUPTIONS
-            if patient and wanted[0].priority < self._current.priority:
+            if (patient or isinstance(self._current, Resumable)) and wanted[0].priority < self._current.priority:
                 raise _InterruptedError
 
 

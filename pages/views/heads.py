@@ -9,8 +9,8 @@ import plotly.graph_objects as go
 import streamlit as st
 
 from headscope.core.ablation import WAYS_OFF
-from headscope.core.analysis.specificity import MARGIN
 from headscope.core.analysis.maps import TOP, HeadMap, Maps, Z, correlations, held_in_both
+from headscope.core.analysis.specificity import MARGIN
 from headscope.core.data.catalogue import title
 from headscope.core.data.suites import title_of
 from headscope.core.errors import HeadscopeError
@@ -205,7 +205,8 @@ def _what_a_value_is(study: HeadStudy) -> str:
         unit = f"A value of 0.05 means five points more {'confidence in the right answer' if game.width else credit}."
     return (
         f"{judge} A head's **value** is how much it adds to {credit} when it is switched on, averaged over random "
-        f"choices of the other heads, of which at least half are on. Heads that are off give {WAYS_OFF[game.off]}. {unit}"
+        f"choices of the other heads, of which at least half are on. Heads that are off give {WAYS_OFF[game.off]}. "
+        f"{unit}"
     )
 
 

@@ -8,9 +8,9 @@ import streamlit as st
 
 from headscope.core import collector
 from headscope.core.errors import HeadscopeError, explained
-from headscope.core.studies.bundled import FIRST, TITLES
 from headscope.core.lesions.lesion import Lesion
 from headscope.core.serving import lesson
+from headscope.core.studies.bundled import FIRST, TITLES
 from headscope.core.studies.heads import HeadStudy
 from headscope.core.studies.study import Study
 from headscope.core.studies.warnings import warnings

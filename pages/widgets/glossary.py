@@ -22,8 +22,8 @@ TERMS = {
     "Fine-tuning": "Training a finished model a little more, for one task.",
     "Margin": MARGIN,
     "Nat": "The unit of the margin. Each nat makes the grammatical sentence 2.7 times as likely as the other.",
-    "Coin toss, tie": "In a coin toss the model has no preference, and that counts as half right. In a tie it reads the "
-    "two sentences as the same tokens, and that counts as wrong.",
+    "Coin toss, tie": "In a coin toss the model has no preference, and that counts as half right. In a tie it reads "
+    "the two sentences as the same tokens, and that counts as wrong.",
     "One-order accuracy": "A classifier's accuracy when it is shown each pair in one order only, as in the paper. A "
     "mere lean to the first or second position lowers it. Plain accuracy asks in both orders.",
     "Pruning, mask": "Pruning is switching heads or neurons off, and the mask is the set that is off. A part that is "
@@ -48,8 +48,7 @@ TERMS = {
     "Nullspace projection": "Flattening activations along the one direction that a probe reads, which blinds it.",
     "INLP": "Iterative nullspace projection: train a probe, blind it, and repeat.",
     "LEACE": "The smallest edit that blinds every linear probe at once.",
-    "Control": "A comparison that has everything but the supposed cause, such as the same number of random "
-    "heads.",
+    "Control": "A comparison that has everything but the supposed cause, such as the same number of random heads.",
     "Entailment": "A premise entails a hypothesis if it cannot be true without it. NLI is the task of telling.",
     "MNLI, HANS": "Two NLI tests: one of everyday text, and one built to catch models that ignore syntax.",
 }

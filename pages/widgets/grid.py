@@ -10,15 +10,15 @@ from uuid import uuid4
 import numpy as np
 import streamlit as st
 
+from headscope.core.ablation import Ablation
 from headscope.core.analysis.maps import TOP, HeadMap
+from headscope.core.data.catalogue import title
 from headscope.core.figures.style import diverging_colours
 from headscope.core.heads import Mask
-from headscope.core.ablation import Ablation
-from headscope.core.data.catalogue import title
 from headscope.core.lesions.lesion import Lesion
 from headscope.core.serving import lesson
-from headscope.core.studies.lesions import Shelf
 from headscope.core.studies.heads import HeadStudy
+from headscope.core.studies.lesions import Shelf
 
 from . import url
 from .assets import asset
@@ -46,7 +46,11 @@ class Chosen:
     """How many of the lesion's parts."""
 
     def ablation(self, off: str) -> Ablation:
-        return replace(self.lesion.ablation(self.dose, self.heads), off=off) if self.lesion else Ablation(self.heads, off=off)
+        return (
+            replace(self.lesion.ablation(self.dose, self.heads), off=off)
+            if self.lesion
+            else Ablation(self.heads, off=off)
+        )
 
 
 def current(shelf: Shelf) -> Chosen:

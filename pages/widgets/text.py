@@ -8,11 +8,11 @@ from html import escape
 import streamlit as st
 
 from headscope.core.ablation import Ablation
+from headscope.core.analysis.specificity import REVERSED
 from headscope.core.data.catalogue import title
 from headscope.core.data.design import sides
 from headscope.core.data.suites import open_suite
 from headscope.core.studies.heads import HeadStudy
-
 
 NOTHING, WAITING = "–", "…"
 Tile = tuple[str, str, str]
@@ -95,10 +95,9 @@ def parts(ablation: Ablation) -> str:
 def margin_lost(before: float, after: float) -> str:
     if before <= 0:
         return "none to lose"
-    if after < 0:
+    if (share := 1 - after / before) > REVERSED:
         return "reversed"
-    share = 1 - after / before
-    return f"{share:z.0%} lost" if round(share, 2) >= 0 else f"{-share:.0%} gained"
+    return f"{min(share, 1):z.0%} lost" if round(share, 2) >= 0 else f"{-share:.0%} gained"
 
 
 def tag(words: str, look: str = "") -> Html:

@@ -96,7 +96,12 @@ def select(
 
 
 def switch(
-    name: str, label: str, options: Mapping[str, str], resets: tuple[str, ...] = (), default: str | None = None, **look: Any
+    name: str,
+    label: str,
+    options: Mapping[str, str],
+    resets: tuple[str, ...] = (),
+    default: str | None = None,
+    **look: Any,
 ) -> str:
     value = _one_of(name, options, default)
     look = {"label_visibility": "collapsed"} | look

@@ -35,7 +35,9 @@ def _verdict(p: float) -> str:
 
 def test(grouping: Grouping) -> None:
     if not grouping.can_be_tested:
-        text.notice("The test needs each paradigm's top heads scored on every other, which this study does not have yet.")
+        text.notice(
+            "The test needs each paradigm's top heads scored on every other, which this study does not have yet."
+        )
         jobs.offer_cross_pruning(grouping.study)
         return
     table = grouping.tests()

@@ -39,12 +39,13 @@ def head() -> None:
     with left:
         grid = access.library().heads(LESSON).grid
         st.markdown(
-            f"{TITLES[LESSON][1]} reads a sentence in {grid.layers} stages, called **layers**. In each, {grid.heads} **attention "
-            "heads** let every word collect information from other words: a reflexive might look back at a noun, a "
-            "little as a dependency links two words. Nobody gave the heads their jobs.\n\nThe model only learned "
-            "to predict the next word, yet it usually finds the grammatical sentence of a minimal pair the more likely. "
-            "How strongly it does so is the **margin**, measured in *nats*: at 0 it cannot tell, and at 2.3 it finds "
-            "that sentence ten times as likely. The map shows how much each head adds to the margin."
+            f"{TITLES[LESSON][1]} reads a sentence in {grid.layers} stages, called **layers**. In each, "
+            f"{grid.heads} **attention heads** let every word collect information from other words: a reflexive "
+            "might look back at a noun, a little as a dependency links two words. Nobody gave the heads their jobs."
+            "\n\nThe model only learned to predict the next word, yet it usually finds the grammatical sentence of a "
+            "minimal pair the more likely. How strongly it does so is the **margin**, measured in *nats*: at 0 it "
+            "cannot tell, and at 2.3 it finds that sentence ten times as likely. The map shows how much each head "
+            "adds to the margin."
         )
         study, paradigm = _paradigm()
         values = study.maps().mean([paradigm])
@@ -145,9 +146,7 @@ def sampling() -> None:
             pd.DataFrame({"estimate": running, "exact": exact}),
             f"Head {member}, in “{title(paradigm)}”.",
         )
-        text.finding(
-            f"After {draws}, the estimate is {running[-1]:z.2f} nats. The exact value is {exact:z.2f}."
-        )
+        text.finding(f"After {draws}, the estimate is {running[-1]:z.2f} nats. The exact value is {exact:z.2f}.")
 
 
 def predict() -> None:

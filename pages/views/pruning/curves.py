@@ -25,9 +25,10 @@ def curves(_: Live, score: Score) -> None:
     charts = [("curve", own, title(score.paradigm))]
     if (paradigms := every["paradigm"].nunique()) > 1:
         charts.append(("mean-curve", every, f"Mean of {paradigms} paradigms"))
+    layers = "the same layers as the top ones" if is_fair else "any layer"
     how = (
         f"Recorded on pairs of {title_of(settings.suite)} that did not choose the heads. Heads that are off give "
-        f"{WAYS_OFF[settings.off]}. Random heads are from {'the same layers as the top ones' if is_fair else 'any layer'}."
+        f"{WAYS_OFF[settings.off]}. Random heads are from {layers}."
     )
     for column, (name, rows, heading) in zip(st.columns(len(charts)), charts, strict=True):
         figure = figures.curve(pruning.curve(rows, measure), heading, 360, measure=measure)

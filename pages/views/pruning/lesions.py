@@ -1,5 +1,7 @@
 """The Pruning page's view of lesions: the chosen one, its neurons, and all of them side by side."""
 
+from dataclasses import replace
+
 import pandas as pd
 import streamlit as st
 
@@ -9,6 +11,7 @@ from headscope.core.data.catalogue import title
 from headscope.core.figures import lesions as figures
 from headscope.core.lesions import tables
 from headscope.core.lesions.lesion import Lesion
+from headscope.core.lesions.lesion import Score as Scored
 from headscope.core.reports import lesions as reports
 from headscope.core.serving.questions import NeuronWords, Score
 from headscope.core.studies.lesions import Shelf
@@ -45,29 +48,27 @@ def _one(lesion: Lesion, dose: int) -> None:
         downloads.chart("dose-curve", figures.dose_curve(rows, lesion.kind, dose, target, 300), rows, how)
     with right:
         text.finding(f"At its full dose, the lesion's verdict is “{verdict}”. {verdict.meaning}")
-        text.caption(_probe(lesion))
-    scores = [*lesion.paradigms, *filter(None, [lesion.relatives])]
-    names = [*(title(each.name) for each in lesion.paradigms), "The rest of its phenomenon"]
-    figures_by_name = {
-        name: (each.baseline, each.pruned, each.pairs) for name, each in zip(names, scores, strict=False)
-    }
-    pairs = sum(each.pairs for each in lesion.paradigms)
-    figures_by_name[f"The target, with as many random {lesion.kind} off instead"] = (
-        lesion.accuracy.before,
-        lesion.random.target,
-        pairs,
-    )
-    if starter := lesion.starter:
-        figures_by_name["The target in the starter suite's sentences"] = starter.baseline, starter.pruned, starter.pairs
+        text.caption(
+            f"This is of the whole target, and by stricter rules than the live sentence above. {_probe(lesion)}"
+        )
     text.table(
         [f"With all {text.counted(lesion.size, lesion.kind)} off", "Accuracy", "Pairs"],
-        [(name, f"{before:.0%} → {after:.0%}", n) for name, (before, after, n) in figures_by_name.items()],
+        [(each.name, f"{each.baseline:.0%} → {each.pruned:.0%}", each.pairs) for each in _scores(lesion)],
     )
     downloads.save("lesion-parts", tables.parts([lesion]))
     text.caption(
         "These figures are stored, and leave out any heads that you click. They come from pairs and text that the "
         f"search never saw. {how} The saved table lists the lesion's {lesion.kind}."
     )
+
+
+def _scores(lesion: Lesion) -> list[Scored]:
+    """The target's paradigms, then what to hold them against, each under its name on the page."""
+    found = [replace(each, name=title(each.name)) for each in lesion.paradigms]
+    random = f"The target, with as many random {lesion.kind} off instead"
+    found.append(Scored(random, sum(each.pairs for each in found), lesion.accuracy.before, lesion.random.target))
+    more = {"The rest of its phenomenon": lesion.relatives, "The target in the starter suite": lesion.starter}
+    return found + [replace(each, name=name) for name, each in more.items() if each]
 
 
 def _probe(lesion: Lesion) -> str:

@@ -14,7 +14,6 @@ from headscope.pages.widgets.live import Live
 
 from .pairs import verdict
 
-
 WHEN = ("before", "after")
 
 

@@ -73,7 +73,7 @@ def _result(live: Live, score: Score, leading: Score | CrossFitted, mask: Chosen
 
 
 def _tiles(row: Row, score: Score) -> list[Tile]:
-    tiles = []
+    tiles: list[Tile] = []
     # Of a classifier, version 0.1.0 stored only the one-order figures.
     if pd.notna(row["pruned"]):
         after = row["right_before"] - row["lost"] + row["gained"]
@@ -112,7 +112,9 @@ def _explanation(live: Live, score: Score, leading: Score | CrossFitted, mask: C
     if pruned and len(pruned.trial.items) < len(score.scored.rows("development")):
         notes.append("The pairs that the lesion's search may have seen are left out.")
     if training := study.settings.training:
-        notes.append("Accuracy asks about each pair in both orders. In one, a mere lean to a position counts as a loss.")
+        notes.append(
+            "Accuracy asks about each pair in both orders. In one, a mere lean to a position counts as a loss."
+        )
         if study.suite_named(suite).hash != training["suite_hash"]:
             notes.append("These sentences are outside the classifier's training.")
     text.caption(" ".join([*notes, MARGIN]))

@@ -29,8 +29,8 @@ def offer(shelf: Shelf, paradigm: str) -> None:
         targets[family.key] = "Its whole phenomenon"
     with form:
         text.caption(
-            f"Search for the parts that “{title(paradigm)}” depends on, sparing other phenomena and fluency. The search "
-            "stops when the model is down to guessing, or at the size below."
+            f"Search for the parts that “{title(paradigm)}” depends on, sparing other phenomena and fluency. The "
+            "search stops when the model is down to guessing, or at the size below."
         )
         target = st.radio("Remove", list(targets), format_func=targets.__getitem__, horizontal=True)
         kind = st.radio("By switching off", [NEURONS, HEADS], horizontal=True)

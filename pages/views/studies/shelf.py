@@ -10,7 +10,6 @@ from headscope.core.api.library import study_rows
 from headscope.core.errors import HeadscopeError
 from headscope.core.making import keeping, names
 from headscope.core.making.jobs import all_jobs
-from headscope.core.making.requests import Resume
 from headscope.core.reports import methods
 from headscope.core.store import archive
 from headscope.core.studies.bundled import FIRST
@@ -54,7 +53,12 @@ def listing() -> None:
         if owner and not study.bundled:
             _changes(study)
     with right, frame.readable_errors():
-        if study.status is not Status.UNREADABLE and not study.store.faults() and study.has_results and not (busy and owner):
+        if (
+            study.status is not Status.UNREADABLE
+            and not study.store.faults()
+            and study.has_results
+            and not (busy and owner)
+        ):
             jobs.first_look(study)
             text.caption(methods.paragraph(library.open(study)))
             references.show(library.open(study))
