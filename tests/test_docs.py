@@ -3,6 +3,7 @@ import re
 import pytest
 
 from headscope.core.reports import paper
+from headscope.core.studies.library import Library
 
 from .conftest import ROOT
 
@@ -10,7 +11,7 @@ PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 
 
 def test_the_page_on_the_paper_shows_the_bundled_studies_figures():
-    assert (ROOT / "docs/paper.md").read_text(encoding="utf-8").strip() == paper.document()
+    assert (ROOT / "docs/paper.md").read_text(encoding="utf-8").strip() == paper.document(Library.usual())
 
 
 def test_the_python_examples_run(real_bert, home, capsys):

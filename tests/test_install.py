@@ -11,7 +11,7 @@ import pytest
 from playwright.sync_api import expect
 
 from benchmarks import browser as driver
-from headscope.core.pipelines import bundled
+from headscope import core
 
 from . import tiny
 from .conftest import ROOT
@@ -69,8 +69,9 @@ def test_an_installed_copy_works_and_is_never_written_to(way, source, tabs, tiny
         tiny.own_pairs(tmp_path / "a.csv", pairs=2),
         **options,
     )
+    bundled = [name for name in core.studies()["name"] if core.open_study(name).bundled]
     listed = run(headscope, "studies", **options)
-    assert [line.partition(",")[0] for line in listed.splitlines()[1:]] == [*sorted(bundled.NAMES), "mine"]
+    assert [line.partition(",")[0] for line in listed.splitlines()[1:]] == [*bundled, "mine"]
     with driver.server(options["env"], [headscope, "serve", "--no-browser", "--port"]) as address:
         for link in ("", "Erasure", "Learn?step=nullspace", "Studies"):
             expect(tabs(f"{address}/{link}").locator(".js-plotly-plot").first).to_be_visible()

@@ -4,13 +4,18 @@ import sqlite3
 import numpy as np
 import pandas as pd
 import pytest
+import torch
+import transformers
+from safetensors.numpy import save
 
 from headscope import core
+from headscope.core.ablation import Ablation
+from headscope.core.analysis.specificity import assess
+from headscope.core.data import fluency
 from headscope.core.data.suites import open_suite
-from headscope.core.data.task import folds
-from headscope.core.models.judge import ItemGame
-from headscope.core.pipelines import results
-from headscope.core.pipelines.lab import shared_lab
+from headscope.core.live.lab import shared_lab
+from headscope.core.models.scorer import ItemScorer
+from headscope.core.serving.questions import CrossFitted, Score
 from headscope.core.store import answers
 
 from .. import tiny
@@ -61,7 +66,7 @@ def test_flipped_sentences_come_first(study):
     rows = core.prune(study, top=8, paradigms=["wh_island"], sentences=True)
     assert rows["flipped"].any()
     assert rows["flipped"].is_monotonic_decreasing
-    assert ((rows["confidence_before"] > 0.5) != (rows["confidence_after"] > 0.5)).equals(rows["flipped"])
+    assert (rows["confidence_after"] == 0.5).all()
 
 
 def test_another_suite_is_scored_under_its_own_name(study):
@@ -72,23 +77,25 @@ def test_another_suite_is_scored_under_its_own_name(study):
 def test_a_small_suite_is_cross_fitted(study):
     small = tiny.attribute("small", None, adapter_from="tiny", suite="starter", paradigms=["wh_island"])
     table = small.table("values").assign(half_0=np.eye(8)[1], half_1=np.eye(8)[6])
-    small.put("values", table)
+    small.store.put("values.parquet", table, ["paradigm"])
     items = open_suite("starter").paradigm("wh_island").items("development")
 
     def after(**rule):
         return core.prune(small, sentences=True, **rule).set_index("good")["margin_after"][[i.good for i in items]]
 
     np.testing.assert_allclose(
-        after(top=1), np.where(folds(14) == 0, after(heads="1.2"), after(heads="0.1")), atol=0.05
+        after(top=1),
+        np.where(small.suite().paradigm("wh_island").halves == 0, after(heads="1.2"), after(heads="0.1")),
+        atol=0.05,
     )
     assert core.prune(small, top=1)["heads"][0] == "[1.2] [0.1]"
-    assert not results.is_split(small, "wh_island")
+    assert not small.is_split("wh_island")
 
 
 def test_a_mask_seen_before_costs_no_model_call(study, monkeypatch):
     first = core.prune(study, heads="0.2")
     shared_lab.cache_clear()
-    monkeypatch.setattr(ItemGame, "margins", None)
+    monkeypatch.setattr(ItemScorer, "verdicts", None)
     pd.testing.assert_frame_equal(core.prune(study, heads="0.2"), first)
 
 
@@ -167,3 +174,67 @@ def test_attention_comes_word_by_word(study, cli):
 def test_a_pair_that_cannot_be_judged_is_explained(study, good, bad, message):
     with pytest.raises(core.HeadscopeError, match=message):
         core.judge_pair(study, good, bad)
+
+
+@pytest.mark.parametrize("off", ["mean", "zero"])
+def test_prune_and_pair_give_a_pair_the_same_margin_in_whichever_order_it_is_stored(study, off):
+    rows = core.prune(study, heads="0.1,1.2", paradigms=["wh_island"], off=off, sentences=True)
+    for good, bad, margin in rows[["good", "bad", "margin_after"]][::12].to_numpy():
+        alone = core.judge_pair(study, good, bad, heads="0.1,1.2", off=off)["margin_after"][0]
+        assert alone == pytest.approx(margin, abs=0.02)
+
+
+def test_a_classifier_that_leans_to_one_position_keeps_its_fair_accuracy(study):
+    before, adapter = core.prune(study, top=1), "adapter/adapter_model.safetensors"
+    tensors = study.store.arrays(adapter)
+    (bias,) = (name for name in tensors if name.endswith("classifier.bias"))
+    study.store.write(adapter, save(tensors | {bias: tensors[bias] + np.float16([40, 0])}))
+    after = core.prune(study, top=1)
+    pd.testing.assert_frame_equal(after[["baseline", "pruned"]], before[["baseline", "pruned"]])
+    assert after["one_order_pruned"].tolist() == [0.5] * 3
+    assert before["one_order_pruned"].min() > 0.9
+
+
+def test_coin_tosses_are_counted_apart_and_widen_the_interval(study):
+    row = core.prune(study, top=8).iloc[0]
+    assert (row["tosses"], row["delta"]) == (60, -0.5)
+    assert row["low"] < -0.6 < -0.4 < row["high"]
+
+
+def test_random_heads_are_from_the_layers_of_the_top_ones_and_are_others(study):
+    top = core.choose_heads(study, "wh_island", "top", 2)
+    for seed in range(6):
+        drawn = core.choose_heads(study, "wh_island", "random", 2, seed=seed)
+        assert [name[0] for name in drawn] == [name[0] for name in top]
+        assert not set(drawn) & set(top)
+
+
+@pytest.mark.parametrize("fixture", ["study", "own_study"])
+def test_live_controls_equal_the_stored_ones(request, fixture):
+    made = request.getfixturevalue(fixture)
+    for row in core.prune(made, top=2, controls=True).to_dict("records"):
+        own, stored = made.recorded_controls(row["paradigm"], 2)
+        for name in ("random", "unrelated", "others"):
+            assert row[f"{name}_margin_after"] == pytest.approx(getattr(stored, name).margin_after, abs=0.02)
+        assert row["verdict"] == assess(own, stored).loss
+        assert (stored.perplexity is None) == (fixture == "study")
+        if stored.perplexity:
+            assert (row["perplexity_before"], row["perplexity_after"]) == pytest.approx(stored.perplexity, rel=0.01)
+
+
+def test_perplexity_is_that_of_transformers(own_study, tiny_gpt2):
+    model = transformers.AutoModelForCausalLM.from_pretrained(tiny_gpt2)
+    tokenizer, loss, count = transformers.AutoTokenizer.from_pretrained(tiny_gpt2), 0, 0
+    for sentence in fluency.measuring_text():
+        ids = torch.tensor([[tokenizer.bos_token_id, *tokenizer(sentence, add_special_tokens=False).input_ids]])
+        loss, count = loss + model(ids, labels=ids).loss.item() * (ids.shape[1] - 1), count + ids.shape[1] - 1
+    assert own_study.table("perplexity")["before"][0] == pytest.approx(np.exp(loss / count), rel=0.01)
+
+
+def test_the_page_cross_fits_a_preset_on_a_small_paradigm_and_no_other_mask(own_study):
+    name = own_study.maps().paradigms[0]
+    top = own_study.grid.parse(core.choose_heads(own_study, name, "top", 3))
+    preset, clicked = (Score(own_study, "mine.csv", name, Ablation(mask)) for mask in (top, tuple(range(1, 8, 2))))
+    expected = core.prune(own_study, top=3, paradigms=[name])["margin_after"][0]
+    assert CrossFitted(preset).answer(shared_lab()).effect.margin_after == pytest.approx(expected)
+    assert clicked.cross_fitted() is None

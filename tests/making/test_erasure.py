@@ -12,11 +12,11 @@ import transformers
 from headscope import core
 from headscope.core.data import nli
 from headscope.core.erasure.erasers import ERASERS
+from headscope.core.making import erasure as erase
+from headscope.core.making.requests import Sweep
 from headscope.core.models import checkpoints, hardware
 from headscope.core.models.hardware import Hardware
 from headscope.core.models.nli import Nli
-from headscope.core.pipelines import erase, erasure_results
-from headscope.core.pipelines.erase_plan import Sweep
 
 from .. import tiny
 
@@ -59,7 +59,7 @@ def reference(files):
 
 
 def edits(study):
-    return [(layer, erasure_results.directions(study, layer).eraser(name)) for name in ERASERS for layer in range(3)]
+    return [(layer, study.directions(layer).eraser(name)) for name in ERASERS for layer in range(3)]
 
 
 @pytest.mark.parametrize("copies", [1, 12])

@@ -6,14 +6,17 @@ import os
 import shutil
 import subprocess
 import sys
+from dataclasses import replace
 from pathlib import Path
 
 import pandas as pd
 import pytest
 
 from headscope import core
-from headscope.core.pipelines import bundled, results
+from headscope.core.making import bundled
+from headscope.core.making.requests import HeadsRequest
 from headscope.core.store import files
+from headscope.core.studies.library import Library
 
 from .. import tiny
 from ..conftest import ROOT
@@ -59,13 +62,13 @@ def test_studies_are_listed_and_a_damaged_one_harms_no_other(study, cli):
     table = read(cli("studies")[1])
     assert list(table.columns) == ["name", "kind", "model", "status"]
     assert table.set_index("name")["status"][["tiny", "broken"]].tolist() == ["complete", "unreadable"]
-    assert "tiny" in results.browsable()
+    assert "tiny" in Library.usual().with_maps()
     assert "is damaged" in cli("export", "broken", "clusters")[2]
 
 
 def test_a_damaged_table_is_named(study, cli):
     (study.folder / "values.parquet").write_bytes(b"not parquet")
-    assert "values.parquet cannot be read" in cli("export", "tiny", "values")[2]
+    assert "values.parquet is damaged" in cli("export", "tiny", "values")[2]
 
 
 def test_a_study_from_a_later_release_asks_for_an_upgrade(study, cli):
@@ -88,7 +91,7 @@ class Killed(BaseException):
 def test_a_run_stopped_before_each_of_its_writes_ends_with_the_same_files(
     trained, tiny_model, home, toy_suite, monkeypatch
 ):
-    replace, interrupted = Path.replace, set()
+    rename, interrupted = Path.replace, set()
 
     def dying(draft, target):
         # Each new version of each file fails once, after its draft is written and before it is in place.
@@ -96,10 +99,10 @@ def test_a_run_stopped_before_each_of_its_writes_ends_with_the_same_files(
         if target.name != "manifest.json" and state not in interrupted:
             interrupted.add(state)
             raise Killed
-        return replace(draft, target)
+        return rename(draft, target)
 
     monkeypatch.setattr(Path, "replace", dying)
-    for _ in range(60):
+    for _ in range(90):
         try:
             finished = tiny.attribute("tiny", tiny_model)
             break
@@ -112,10 +115,10 @@ def test_a_run_stopped_before_each_of_its_writes_ends_with_the_same_files(
 def test_a_killed_process_frees_its_study_and_resumes(trained, tiny_model, home, toy_suite):
     script = f"""
 import operator, sys
-from headscope.core.pipelines import bundled, attribute
+from headscope.core.making import heads
 from tests import tiny
 tiny.register(operator.setitem)
-attribute.Attributing.summaries = lambda job: (print("waiting", flush=True), sys.stdin.read())
+heads.Attributing.summary = lambda *_: (print("waiting", flush=True), sys.stdin.read())
 tiny.attribute("tiny", {str(tiny_model)!r})
 """
     with subprocess.Popen([sys.executable, "-c", script], cwd=ROOT, stdin=-1, stdout=-1, text=True) as process:
@@ -141,7 +144,7 @@ def test_a_full_disk_is_explained_and_keeps_the_old_file(tmp_path, monkeypatch):
     assert [(path.name, path.read_bytes()) for path in tmp_path.iterdir()] == [("file", b"old")]
 
 
-@pytest.mark.parametrize("name", ["tiny", "TINY", "bert"])
+@pytest.mark.parametrize("name", ["tiny", "TINY"])
 def test_a_name_taken_with_other_settings_is_refused(study, tiny_model, name):
     before = contents(study.folder), study.manifest
     with pytest.raises(core.HeadscopeError, match=r"is taken .*seed"):
@@ -171,18 +174,73 @@ def test_a_mistake_gets_a_clear_message_and_writes_nothing(study, no_blimp, cli,
     assert [path.name for path in study.folder.parent.iterdir()] == ["tiny"]
 
 
-def test_a_bundled_study_is_never_written_to(real_bert, home):
+@pytest.mark.parametrize("name", ["gpt2", "GPT2"])
+def test_a_bundled_study_is_never_written_to(name, home):
     with pytest.raises(core.HeadscopeError, match="is bundled"):
-        core.attribute("bert-seed2", seed=2, method=bundled.PLAINER, cross_pruning=True)
+        core.attribute(name, cross_pruning=True)
+
+
+def test_options_that_are_left_out_take_the_stored_values(study, cli):
+    made = tiny.attribute("paper", None, adapter_from="tiny", paradigms=["wh_island"], width=0.5, seed=3)
+    before = contents(made.folder)
+    core.delete("tiny")
+    for words in ([], ["--game", "paper"], ["--adapter-from", "tiny", "--method", "fast"]):
+        (made.folder / "curves.parquet").unlink()
+        assert cli("attribute", "paper", *words)[0] == 0
+        assert contents(made.folder) == before
+    assert "game or width" in cli("attribute", "paper", "--game", "margin")[2]
+
+
+@pytest.mark.parametrize(
+    ("options", "game"),
+    [
+        ({}, ("margin", None, "mean")),
+        ({"off": "zero"}, ("margin", None, "zero")),
+        ({"game": "paper"}, ("paper", 1, "zero")),
+        ({"width": 0}, ("paper", 0, "zero")),
+    ],
+)
+def test_the_game_and_its_way_off(study, options, game):
+    made = tiny.attribute("s", None, adapter_from="tiny", paradigms=["wh_island"], cross_pruning=False, **options)
+    assert (made.settings.game.name, made.settings.width, made.settings.off) == game
+    pd.testing.assert_frame_equal(core.prune(made, top=2), core.prune(made, top=2, off=game[2]))
+    total = core.export(made, "diagnostics").iloc[0]
+    assert abs(total["sum"] - total["expected_sum"]) < 4 * total["sum_se"]
+
+
+def test_rebuild_makes_finishes_and_mends_a_bundled_study(tiny_gpt2, home, tmp_path, monkeypatch, cli):
+    request = HeadsRequest("small", str(tiny_gpt2), suite="starter", paradigms=tiny.PARADIGMS, cross_pruning=True)
+    monkeypatch.setattr(bundled, "RECIPES", {"small": request})
+    assert cli("rebuild", "--into", tmp_path / "cache")[0] == 0
+    made = Library(home, tmp_path / "cache").heads("small")
+    before = contents(made.folder)
+    assert (made.bundled, made.status, len(made.cross_pruning())) == (True, "complete", 9)
+    (made.folder / "values.parquet").write_bytes(b"broken")
+    assert cli("rebuild", "small", "--into", tmp_path / "cache")[0] == 0
+    assert contents(made.folder) == before
+    assert "no bundled study" in cli("rebuild", "large")[2]
+
+
+@pytest.mark.parametrize("file", ["config.json", "tokenizer.json"])
+def test_a_changed_configuration_or_tokenizer_is_another_model(tiny_gpt2, home, tmp_path, file):
+    folder = shutil.copytree(tiny_gpt2, tmp_path / "model")
+    options = {"model": folder, "suite": "starter", "paradigms": ["wh_island"], "progress": False}
+    first = core.attribute("first", **options)
+    (first.folder / "curves.parquet").unlink()
+    (folder / file).write_text((folder / file).read_text() + "\n")
+    for attempt in (lambda: core.resume(first), lambda: core.attribute("first", **options)):
+        with pytest.raises(core.HeadscopeError, match="configuration or tokenizer"):
+            attempt()
+    assert core.attribute("second", **options).judge.key != first.judge.key
 
 
 def test_a_file_that_a_reader_holds_for_a_moment_is_still_replaced(tmp_path, monkeypatch):
-    replace, refusals = Path.replace, [PermissionError()] * 2
+    rename, refusals = Path.replace, [PermissionError()] * 2
 
     def busy(draft, target):
         if refusals:
             raise refusals.pop()
-        replace(draft, target)
+        rename(draft, target)
 
     monkeypatch.setattr(Path, "replace", busy)
     files.write_atomically(tmp_path / "file", b"new")
@@ -201,22 +259,22 @@ def test_weights_that_do_not_match_are_refused(study, tmp_path):
     other = tiny.save_model(tmp_path / "other", "bert", seed=1)
     with pytest.raises(core.HeadscopeError, match="are not the same"):
         tiny.attribute("new", other, adapter_from="tiny")
-    manifest = study.folder / "manifest.json"
-    manifest.write_text(manifest.read_text().replace(study.settings.weights_sha256, "0" * 64))
+    study.store.save(replace(study.manifest, settings=study.manifest.settings | {"weights_sha256": "0" * 64}))
     with pytest.raises(core.HeadscopeError, match="not those that the study"):
         core.prune(study, top=1)
 
 
 def test_a_borrowed_adapter_gives_each_paradigm_the_same_values_alone(study):
-    alone = tiny.attribute("alone", None, adapter_from="tiny", paradigms=["wh_island"])
-    whole = core.export(study, "values").query("paradigm == 'wh_island'").reset_index(drop=True)
+    alone = tiny.attribute("alone", None, adapter_from="tiny", paradigms=["wh_island"], off="zero")
+    together = tiny.attribute("together", None, adapter_from="tiny", off="zero")
+    whole = core.export(together, "values").query("paradigm == 'wh_island'").reset_index(drop=True)
     pd.testing.assert_frame_equal(core.export(alone, "values"), whole)
-    assert contents(alone.adapter) == contents(study.adapter)
+    assert contents(alone.folder / "adapter") == contents(study.folder / "adapter")
 
 
 def test_the_papers_method_agrees_with_fast_on_a_model(study):
-    walked = tiny.attribute("walked", None, adapter_from="tiny", paradigms=["wh_island"], method=core.Permutation(150))
-    slow, fast = core.export(walked, "values"), core.export(study, "values").tail(8).reset_index()
+    walked = tiny.attribute("walked", None, adapter_from="tiny", method=core.Permutation(60), cross_pruning=False)
+    slow, fast = core.export(walked, "values"), core.export(study, "values")
     assert (
         (slow["value"] - fast["value"]).abs() < 4 * (slow["sampling_se"] ** 2 + fast["sampling_se"] ** 2) ** 0.5
     ).all()
@@ -232,6 +290,6 @@ def test_cross_pruning_can_be_added_later(study, cli):
 
 def test_a_sibling_is_the_same_recipe_with_another_training_seed(study, tiny_model):
     tiny.attribute("resampled", None, adapter_from="tiny", seed=1)
-    assert results.sibling(study) is None
+    assert study.sibling(Library.usual().with_maps().values()) is None
     retrained = tiny.attribute("retrained", tiny_model, seed=1)
-    assert results.sibling(study) == retrained
+    assert study.sibling(Library.usual().with_maps().values()) == retrained

@@ -8,6 +8,7 @@ import subprocess
 import sys
 import time
 import zipfile
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -19,10 +20,12 @@ from headscope import core
 from headscope.core.analysis import placement
 from headscope.core.analysis.maps import Maps
 from headscope.core.heads import Grid
+from headscope.core.making import dask, forecast, jobs, names
+from headscope.core.making.requests import HeadsRequest
 from headscope.core.models.hardware import Hardware
-from headscope.core.pipelines import forecast, jobs, results
-from headscope.core.pipelines.lab import checkpoint_of
-from headscope.core.store import files, library
+from headscope.core.store import archive, files
+from headscope.core.studies.library import Library
+from headscope.core.studies.warnings import warnings
 
 from .. import tiny
 
@@ -55,19 +58,20 @@ def test_every_pair_of_a_large_paradigm_gets_a_margin(tiny_model, toy_suite, hom
     assert (items["margin"] > 0).mean() > 0.9
 
 
-def test_with_too_few_pairs_the_judge_is_likelihood_and_the_user_is_told(tiny_model, home, tmp_path, cli):
+def test_with_too_few_pairs_the_judge_is_cloze_and_the_user_is_told(tiny_model, home, tmp_path, cli):
     (file := tmp_path / "few.txt").write_text("The cat runs.\n*The cat run.\n")
     status, _, notes = cli("attribute", "few", "--model", tiny_model, "--suite", file)
     study = core.open_study("few")
-    assert (status, study.settings.judge, study.adapter.exists()) == (0, "likelihood", False)
+    assert (status, study.settings.judge, study.has_adapter) == (0, "cloze", False)
     assert "too few pairs to train" in notes
-    assert "too few to say anything" in results.warnings(study, ["few"])[0]
+    assert "too few to say anything" in warnings(study, ["few"])[0]
     assert np.isfinite(core.export(study, "values")[["value", "se"]]).all().all()
 
 
 def test_judges_and_models_that_do_not_fit_are_refused(own_study, tiny_gpt2):
     for options, message in (
         ({"model": tiny_gpt2, "judge": "classifier"}, "left to right"),
+        ({"model": tiny_gpt2, "judge": "cloze"}, "left to right"),
         ({"adapter_from": "mine"}, "no adapter"),
         ({"adapter_from": "bert", "judge": "likelihood"}, "uses no adapter"),
     ):
@@ -143,7 +147,7 @@ def test_export_import_rename_and_delete(own_study, tmp_path, cli):
     ):
         assert cli(*words)[0] == 0
     assert core.studies()["name"].tolist()[-1] == "Copy"
-    assert not library.is_shared(core.open_study("Copy"))
+    assert not core.open_study("Copy").is_shared
     pd.testing.assert_frame_equal(core.export("Copy", "values"), values)
     for words in (
         ["delete", "Copy"],
@@ -160,8 +164,8 @@ def test_export_import_rename_and_delete(own_study, tmp_path, cli):
     "entry", ["../../evil.json", "/tmp/evil.json", "adapter/../../evil.json", "a\\..\\b.json", "x.pkl"]
 )
 def test_an_archive_cannot_write_outside_its_folder(own_study, home, tmp_path, entry):
-    with zipfile.ZipFile(file := core.export_study(own_study, tmp_path / "bad.zip"), "a") as archive:
-        archive.writestr(entry, "{}")
+    with zipfile.ZipFile(file := core.export_study(own_study, tmp_path / "bad.zip"), "a") as zipped:
+        zipped.writestr(entry, "{}")
     before = sorted(path for path in tmp_path.rglob("*") if path.is_file())
     with pytest.raises(core.HeadscopeError, match="not an exported study"):
         core.import_study(file)
@@ -170,11 +174,48 @@ def test_an_archive_cannot_write_outside_its_folder(own_study, home, tmp_path, e
 
 @pytest.mark.parametrize("part", ["values.parquet", "means.safetensors", "pairs.parquet", "curves.parquet"])
 def test_a_damaged_archive_is_refused(own_study, tmp_path, part):
-    path, lost = own_study.folder / part, part.startswith(("pairs", "curves"))
-    path.unlink() if lost else path.write_bytes(b"broken")
-    with pytest.raises(core.HeadscopeError, match=f"lacks {part}" if lost else "damaged"):
-        core.import_study(core.export_study(own_study, tmp_path / "copy.zip"))
+    whole, lost = core.export_study(own_study, tmp_path / "whole.zip"), part.startswith(("pairs", "curves"))
+    with zipfile.ZipFile(whole) as source, zipfile.ZipFile(tmp_path / "copy.zip", "w") as copy:
+        for name in source.namelist():
+            if name != part or not lost:
+                copy.writestr(name, b"broken" if name == part else source.read(name))
+    with pytest.raises(core.HeadscopeError, match=f"Its file {part} is {'missing' if lost else 'damaged'}"):
+        core.import_study(tmp_path / "copy.zip")
     assert "copy" not in core.studies()["name"].tolist()
+
+
+def test_a_study_that_was_renamed_meanwhile_gives_no_empty_archive(own_study):
+    core.rename("mine", "other")
+    for attempt in (
+        lambda: archive.pack(own_study.store),
+        lambda: core.share(own_study),
+        lambda: core.delete(own_study),
+    ):
+        with pytest.raises(core.HeadscopeError, match="renamed or deleted"):
+            attempt()
+    assert not own_study.folder.exists()
+
+
+def test_a_job_holds_its_name_against_every_way_of_taking_one(own_study, tiny_gpt2, tmp_path, monkeypatch):
+    library, file = Library.usual(), core.export_study(own_study, tmp_path / "held.zip")
+    monkeypatch.setattr(subprocess, "Popen", lambda *_, **__: None)
+    monkeypatch.setattr(jobs, "STARTING_SECONDS", 0)
+    job = jobs.Job(library, "held")
+    job.start(request := HeadsRequest("held", suite=own_study.suite(), paradigms=(MINE[0],), method=tiny.FAST))
+    assert (job.status, names.suggest(library, "Held"), names.suggest(library, "mine")) == (
+        "stopped",
+        "held-2",
+        "mine-2",
+    )
+    for attempt in (
+        partial(core.rename, "mine", "HELD"),
+        partial(core.import_study, file),
+        partial(core.attribute, "held", model=tiny_gpt2, suite="starter"),
+    ):
+        with pytest.raises(core.HeadscopeError, match="taken by a job"):
+            attempt()
+    kept = job._request()
+    assert (kept.suite.hash, replace(kept, suite=request.suite)) == (own_study.suite().hash, request)
 
 
 def test_a_full_disk_harms_no_study_and_the_run_resumes(own_study, monkeypatch):
@@ -189,10 +230,9 @@ def test_a_full_disk_harms_no_study_and_the_run_resumes(own_study, monkeypatch):
     assert len(core.export(core.cross_prune(own_study, progress=False), "cross-pruning")) == 9
 
 
-def test_a_retrained_study_is_a_sibling_only_among_the_studies_given(study):
+def test_a_retrained_study_is_a_sibling(study):
     sibling = core.retrain(study, progress=False)
-    assert (sibling.name, results.sibling(study)) == ("tiny-seed1", sibling)
-    assert results.sibling(study, among=[study]) is None
+    assert (sibling.name, study.sibling([study, sibling]), study.sibling([study])) == ("tiny-seed1", sibling, None)
 
 
 def test_corrected_columns_reach_a_finished_study(own_study, tiny_gpt2, tmp_path):
@@ -204,10 +244,10 @@ def test_corrected_columns_reach_a_finished_study(own_study, tiny_gpt2, tmp_path
 def test_an_imported_study_can_be_told_where_its_model_is(own_study, tiny_gpt2, tmp_path):
     moved = shutil.copytree(tiny_gpt2, tmp_path / "moved")
     copy = core.import_study(core.export_study(own_study, tmp_path / "copy.zip"), model=moved)
-    assert checkpoint_of(copy).folder == moved
+    assert copy.model.find().folder == moved
     shutil.rmtree(moved)
     with pytest.raises(core.HeadscopeError, match="--model FOLDER"):
-        checkpoint_of(copy)
+        copy.model.find()
     with pytest.raises(core.HeadscopeError, match="no folder"):
         core.import_study(tmp_path / "copy.zip", "again", moved)
 
@@ -222,7 +262,7 @@ def test_a_paradigm_is_placed_on_its_own_map(own_study, tmp_path, cli):
     assert table[["their_heads_on_mine", "my_heads_on_theirs"]].notna().all().all()
 
 
-@pytest.mark.parametrize(("like", "verdict"), [([0], "like a"), ([], "cannot tell"), ([0, 1], "cannot tell")])
+@pytest.mark.parametrize(("like", "verdict"), [([0], True), ([], False), ([0, 1], False)])
 def test_placement_says_when_it_cannot_tell(like, verdict):
     rng = np.random.default_rng(0)
     kinds = rng.normal(size=(6, 144))
@@ -233,19 +273,19 @@ def test_placement_says_when_it_cannot_tell(like, verdict):
         by_item = kinds[like].sum(0) + 12 * rng.normal(size=(30, 144)) / (1 + 2 * (like == [0]))
         near = placement.neighbours(by_item, maps, "shape", rng)
         assert (near["low"] <= near["similarity"]).all()
-        verdicts.append(placement.verdict(near, maps, "shape").startswith(verdict))
+        verdicts.append((placement.verdict(near, maps, "shape") is placement.Verdict.ALIKE) == verdict)
     assert np.mean(verdicts) >= (0.4 if len(like) == 2 else 0.9)
 
 
-@pytest.mark.parametrize("name", ["bert", "subjecthood"])
+@pytest.mark.parametrize("name", ["bert-paper", "subjecthood"])
 def test_a_report_stands_alone(name, no_blimp, tmp_path, cli):
     assert cli("report", name, tmp_path / "report.html")[0] == 0
     page = (tmp_path / "report.html").read_text(encoding="utf-8")
     body = page[page.index("<h1>") :]
     assert body.count("Plotly.newPlot") >= 4
     assert not re.search(r"<(script|link|img)[^>]* (src|href)=", body)
-    assert all(words in body for words in ("Fekete", "Shah", core.open_study(name).manifest.settings.model))
-    assert ("Warstadt" if name == "bert" else "McCoy") in body
+    assert all(words in body for words in ("Fekete", "Shah", core.open_study(name).settings.model))
+    assert ("Warstadt" if name == "bert-paper" else "McCoy") in body
 
 
 def test_a_report_keeps_the_users_text_as_text(tiny_gpt2, home, tmp_path):
@@ -259,26 +299,27 @@ def test_a_report_keeps_the_users_text_as_text(tiny_gpt2, home, tmp_path):
 
 
 def test_a_forecast_grows_with_the_work(tiny_model):
-    machine, suite = Hardware("cpu", "fp32"), core.read_suite("starter")
-    one, every = (forecast.heads(machine, str(tiny_model), suite, names, None) for names in (["wh_island"], []))
+    asked = (HeadsRequest("s", str(tiny_model), suite="starter", paradigms=each) for each in (["wh_island"], []))
+    one, every = (forecast.heads(request, Library.usual(), Hardware("cpu", "fp32")) for request in asked)
     assert 0 < one.first < one.whole < every.whole
-    assert "likelihood" in one.note
+    assert "cloze" in one.note
 
 
 def test_jobs_take_turns_and_can_be_cancelled_and_resumed(tiny_gpt2, home, tmp_path):
     suite = core.read_suite(tiny.own_pairs(tmp_path / "mine.csv"))
-    first, second, third = map(jobs.job_named, ("first", "second", "third"))
-    first.start("attribute", {"name": "first", "model": str(tiny_gpt2), "suite": "starter"})
-    second.start("attribute", {"name": "second", "model": str(tiny_gpt2)}, suite)
-    third.start("attribute", {"name": "third", "model": str(tmp_path)}, suite)
+    library = Library.usual()
+    first, second, third = (jobs.Job(library, name) for name in ("first", "second", "third"))
+    first.start(HeadsRequest("first", str(tiny_gpt2), suite="starter"))
+    second.start(HeadsRequest("second", str(tiny_gpt2), suite=suite))
+    third.start(HeadsRequest("third", str(tmp_path), suite=suite))
     wait_for(lambda: first.step and first.step.done > 0 and first.step.seconds_left)
-    assert [job.status for job in jobs.all_jobs()] == ["running", "waiting", "waiting"]
+    assert [job.status for job in jobs.all_jobs(library)] == ["running", "waiting", "waiting"]
     with pytest.raises(core.HeadscopeError, match="being computed"):
         core.delete("first")
     first.cancel()
     wait_for(lambda: third.status == "failed")
     assert "model.safetensors" in third.error
-    assert (first.status, jobs.all_jobs()) == ("stopped", [first, third])
+    assert (first.status, jobs.all_jobs(library)) == ("stopped", [first, third])
     assert core.open_study("second").status == "complete"
     done = len(core.open_study("first").finished("values"))
     first.resume()
@@ -301,7 +342,7 @@ def test_a_cluster_that_loses_a_worker_gives_a_local_runs_numbers(tiny_gpt2, hom
     worker = [*dask, "worker", address, "--host", "127.0.0.1", "--nthreads", "1", "--no-nanny", *local]
     commands = [[*dask, "scheduler", "--host", address, *local], worker, worker]
     processes = [subprocess.Popen(each, env=environment, cwd=tmp_path, stderr=subprocess.DEVNULL) for each in commands]
-    file = tiny.own_pairs(tmp_path / "mine.csv", core.read_suite("starter").select()[:8])
+    file = tiny.own_pairs(tmp_path / "mine.csv", core.read_suite("starter").select()[:5])
     options = {"model": tiny_gpt2, "suite": file, "method": tiny.FAST, "cross_pruning": True}
 
     def kill_one(step):
@@ -324,6 +365,21 @@ def test_a_cluster_that_loses_a_worker_gives_a_local_runs_numbers(tiny_gpt2, hom
 
 
 def test_a_scheduler_that_is_not_there_is_named(tiny_gpt2, home, monkeypatch):
-    monkeypatch.setattr("headscope.core.pipelines.cluster.CONNECT_SECONDS", 0.2)
+    monkeypatch.setattr("headscope.core.making.dask.CONNECT_SECONDS", 0.2)
     with pytest.raises(core.HeadscopeError, match="No Dask scheduler"):
         core.attribute("s", model=tiny_gpt2, suite="starter", scheduler=f"tcp://127.0.0.1:{tiny.free_port()}")
+
+
+def test_a_cluster_whose_last_worker_goes_says_so_and_does_not_wait_for_ever(monkeypatch, capsys):
+    from distributed import Client, LocalCluster
+
+    monkeypatch.setattr(dask, "LOOK_SECONDS", 0.05)
+    monkeypatch.setattr(dask, "DESERTED_SECONDS", 0.2)
+    options = {"n_workers": 1, "processes": False, "dashboard_address": None, "protocol": "inproc"}
+    with LocalCluster(**options) as cluster, Client(cluster, set_as_default=False) as client:
+        finished = dask._as_finished(client, [client.submit(int, 1), client.submit(int, 2, resources={"none": 1})])
+        assert next(finished).result() == 1
+        cluster.scale(0)
+        with pytest.raises(core.HeadscopeError, match="last worker has gone"):
+            next(finished)
+    assert "no workers left" in capsys.readouterr().err

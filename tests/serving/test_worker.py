@@ -8,8 +8,9 @@ import numpy as np
 import pytest
 
 from headscope import core
-from headscope.core.pipelines import live
-from headscope.core.pipelines.questions import Score
+from headscope.core.ablation import Ablation
+from headscope.core.serving import worker as live
+from headscope.core.serving.questions import Score
 
 from .. import tiny
 
@@ -96,7 +97,7 @@ def test_a_failure_is_an_answer_and_can_be_forgotten(worker):
 
 
 def test_eight_visitors_each_get_the_answer_they_would_get_alone(worker, study, tmp_path, monkeypatch):
-    scores = [Score(study, "toy", "wh_island", (head, (head + 3) % 8), "zero") for head in range(8)]
+    scores = [Score(study, "toy", "wh_island", Ablation(tuple(sorted((head, (head + 3) % 8))))) for head in range(8)]
     for visitor, score in enumerate(scores):
         worker.want(str(visitor), [score])
     together = []
@@ -105,13 +106,13 @@ def test_eight_visitors_each_get_the_answer_they_would_get_alone(worker, study, 
         together.append(answer(worker, score).value.sentences()["margin_after"])
     monkeypatch.setenv("HEADSCOPE_HOME", str(tmp_path / "no-answers"))
     for score, margins in zip(scores, together, strict=True):
-        alone = core.prune(study, heads=study.grid.names(score.mask), paradigms=["wh_island"], sentences=True)
+        alone = core.prune(study, heads=study.grid.names(score.ablation.heads), paradigms=["wh_island"], sentences=True)
         np.testing.assert_array_equal(margins, alone["margin_after"])
     assert len(worker.lab._loaded) == 1
 
 
 def test_a_study_made_again_under_its_name_gets_none_of_the_old_answers(study, tiny_model):
-    old = Score(study, "toy", "wh_island", (), "zero")
-    assert old == Score(study, "toy", "wh_island", (), "zero")
+    old = Score(study, "toy", "wh_island", Ablation())
+    assert old == Score(study, "toy", "wh_island", Ablation())
     shutil.rmtree(study.folder)
-    assert old != Score(tiny.attribute("tiny", tiny_model, seed=1), "toy", "wh_island", (), "zero")
+    assert old != Score(tiny.attribute("tiny", tiny_model, seed=1), "toy", "wh_island", Ablation())
