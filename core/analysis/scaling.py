@@ -3,11 +3,11 @@
 import re
 from collections import Counter
 from collections.abc import Callable, Sequence
+from itertools import pairwise
 
 import numpy as np
-import pandas as pd
 
-from ..arrays import Floats
+from ..arrays import Bools, Floats
 from ..errors import unknown
 from .maps import unit_length
 
@@ -39,18 +39,34 @@ def scale(values: Floats, scaling: str, among: Floats | None = None) -> Floats:
 
 
 def word_points(paradigms: Sequence[tuple[Sequence[str], Sequence[str]]]) -> Floats:
-    """Each paradigm's good minus bad word counts at unit length, rotated so that distances remain and no word does."""
+    """Each paradigm's good minus bad counts of words and bigrams, at unit length.
+
+    Bigrams see pairs that differ only in word order. The points are rotated, so that distances remain and no word does.
+    """
+    from sklearn.feature_extraction import DictVectorizer
+    from sklearn.preprocessing import normalize
 
     def count(sentences: Sequence[str]) -> Counter[str]:
-        return Counter(re.findall(r"\w+(?:['’]\w+)*", " ".join(sentences).casefold()))
+        counts = Counter[str]()
+        for sentence in sentences:
+            words = re.findall(r"\w+(?:['’]\w+)*", sentence.casefold())
+            counts.update([*words, *map(" ".join, pairwise(["", *words, ""]))])
+        return counts
 
     differences = []
     for good, bad in paradigms:
         counts = count(good)
         counts.subtract(count(bad))
         differences.append(dict(counts))
-    left, spread, _ = np.linalg.svd(unit_length(pd.DataFrame(differences).fillna(0).to_numpy(float)), False)
-    return np.asarray(left * spread)
+    # The counts are sparse, and a suite may have a million bigrams. Their inner products are all that is needed.
+    counted = normalize(DictVectorizer().fit_transform(differences))
+    spread, axes = np.linalg.eigh((counted @ counted.T).toarray())
+    return np.asarray(axes * np.sqrt(spread.clip(0)))[:, ::-1]
+
+
+def seen_by_words(points: Floats) -> Bools:
+    """Which paradigms the word control sees. Where the counts of both sides are equal, a point has no length."""
+    return np.asarray(np.linalg.norm(points, axis=1) > 0.5)
 
 
 def principal_plane(points: Floats) -> Floats:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from ..making import names
 from ..making.requests import CrossPrune, ErasureRequest, HeadsRequest, Request, Resume, Retrain, Sweep
@@ -21,28 +21,64 @@ if TYPE_CHECKING:
     from ..data.suites import Suite
 
 
-def read_suite(suite: str | Path | Suite, **hints: Any) -> Suite:
+def read_suite(
+    suite: str | Path | Suite,
+    *,
+    good: str | None = None,
+    bad: str | None = None,
+    header: bool = False,
+    order: str | None = None,
+    paradigm_column: str | None = None,
+    phenomenon_column: str | None = None,
+    sentence_column: str | None = None,
+    label_column: str | None = None,
+    good_label: str | None = None,
+    first_label: str | None = None,
+    item_column: str | None = None,
+    prefix_column: str | None = None,
+    region_column: str | None = None,
+    factors: str | Sequence[str] = (),
+    contrast: str | Sequence[str] = (),
+    formula: str | None = None,
+    margin: str | int | Sequence[int] = (),
+    tolerance: float | None = None,
+) -> Suite:
     """A suite by name, or from a file or folder, to give to any function that takes one.
 
-    The hints are `good`, `bad`, `header`, `order`, `paradigm_column` and `phenomenon_column`.
+    The other arguments say how to read the files, as the flags of the same names do (docs/files.md).
     """
-    from ..data.columns import Hints
+    from ..data.hints import Hints
     from ..data.suites import open_suite
 
-    return open_suite(suite, Hints(**hints))
+    hints = Hints(
+        good=good,
+        bad=bad,
+        header=header,
+        order=order,
+        paradigm_column=paradigm_column,
+        phenomenon_column=phenomenon_column,
+        sentence_column=sentence_column,
+        label_column=label_column,
+        good_label=good_label,
+        first_label=first_label,
+        item_column=item_column,
+        prefix_column=prefix_column,
+        region_column=region_column,
+        factors=factors,  # type: ignore[arg-type]
+        contrast=contrast,  # type: ignore[arg-type]
+        formula=formula,
+        margin=margin,  # type: ignore[arg-type]
+        tolerance=tolerance,
+    )
+    return open_suite(suite, hints)
 
 
 def pairs(suite: str | Path | Suite, paradigms: Sequence[str] = ()) -> pd.DataFrame:
-    """A suite's minimal pairs."""
-    import pandas as pd
+    """A suite's items, one to a row. Designs also show their conditions, with the scored regions in brackets."""
+    from ..data.listing import listing
 
     opened = read_suite(suite)
-    rows = [
-        (paradigm.name, paradigm.phenomenon, good, bad)
-        for paradigm in map(opened.paradigm, opened.select(paradigms))
-        for good, bad in zip(paradigm.good, paradigm.bad, strict=True)
-    ]
-    return pd.DataFrame(rows, columns=["paradigm", "phenomenon", "good", "bad"])
+    return listing(opened, opened.select(paradigms))
 
 
 def _make(request: Request, progress: Progress, scheduler: str | None = None) -> Study:

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 
 from ..ablation import Ablation
 from ..errors import HeadscopeError
-from ..progress import Progress, bar
+from ..progress import Progress, bar, note
 from ..studies.library import Library
 from ..studies.study import Study
 
@@ -45,7 +45,8 @@ def place(
     study, mine, tables = Library.usual().heads(among), open_suite(suite), []
     names = mine.select(paradigms)
     scale(study.maps().values, scaling)  # A wrong name is refused before the work.
-    check_readable(study.model.find(), study.settings.judge, mine, names)
+    for warning in check_readable(study.model.find(), study.settings.judge, mine, names):
+        note(warning)
     with bar(progress, "Placing", "paradigm", 0, len(names)) as shown:
         for name in names:
             tables.append(place(shared_lab(), study, mine.paradigm(name), scaling).table.head(nearest))

@@ -6,11 +6,13 @@ import csv
 import os
 import sys
 from collections.abc import Callable, Sequence
+from dataclasses import fields
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from .. import paths
 from ..api import library, making, pruning
+from ..data.hints import Hints
 from ..errors import HeadscopeError
 from ..progress import Progress, note
 from ..studies.library import Library
@@ -20,7 +22,7 @@ if TYPE_CHECKING:
     import pandas as pd
 
 Command = Callable[..., None]
-HINTS = ("good", "bad", "header", "order", "paradigm_column", "phenomenon_column")
+HINTS = [hint.name for hint in fields(Hints)]
 
 
 def _print(table: pd.DataFrame) -> None:

@@ -3,10 +3,12 @@
 import argparse
 import sys
 from collections.abc import Callable
+from dataclasses import fields
 from pathlib import Path
 
 from ..ablation import GAMES, HEADS, NEURONS, WAYS_OFF
 from ..api import erasure, lesions, library, making, pruning
+from ..data.hints import Hints
 from ..errors import HeadscopeError
 from ..models.judges import JUDGES
 from ..studies import tables
@@ -15,7 +17,7 @@ from .commands import Command, completing, printing, with_suite, writing
 
 Parser = argparse.ArgumentParser
 Add = Callable[[str, Command, str], Parser]
-SUITE = "blimp, starter, or a file or folder of your own"
+SUITE = "blimp, starter, multilingual, or a file or folder of your own"
 
 
 def parser() -> Parser:
@@ -44,13 +46,13 @@ def _about_study(add: Add, name: str, run: Command, summary: str) -> Parser:
 
 def _suite_flags(sub: Parser) -> None:
     sub.add_argument("--paradigm", dest="paradigms", action="append", metavar="P", help="repeatable; default: all")
-    own = sub.add_argument_group("for files whose layout is not recognised")
-    own.add_argument("--good", metavar="COLUMN", help="the grammatical sentences' header, or number if there is none")
-    own.add_argument("--bad", metavar="COLUMN", help="the same for the ungrammatical ones")
-    own.add_argument("--header", action="store_true", default=None, help="numbered columns do have a header")
-    own.add_argument("--order", choices=["good-first", "bad-first"], help="of sentences that have no header or star")
-    own.add_argument("--paradigm-column", metavar="COLUMN", help="default: a usual name, else the file's name serves")
-    own.add_argument("--phenomenon-column", metavar="COLUMN", help="likewise")
+    own = sub.add_argument_group("for designs, and for files whose layout is not recognised")
+    for hint in fields(Hints):
+        flag, meaning = f"--{hint.name.replace('_', '-')}", hint.metadata["meaning"]
+        if hint.type is bool:
+            own.add_argument(flag, action="store_true", default=None, help=meaning)
+        else:
+            own.add_argument(flag, metavar=hint.metadata["metavar"], help=meaning)
 
 
 def _scheduler(sub: Parser) -> None:
@@ -84,7 +86,7 @@ def _dashboard(add: Add) -> None:
 
 
 def _heads(add: Add) -> None:
-    sub = add("pairs", with_suite(printing(making.pairs)), "print a suite's minimal pairs, as they are understood")
+    sub = add("pairs", with_suite(printing(making.pairs)), "print a suite's pairs or designs, as they are understood")
     sub.add_argument("suite", metavar="SUITE", help=SUITE)
     _suite_flags(sub)
 

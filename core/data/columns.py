@@ -7,10 +7,7 @@ from functools import lru_cache
 from itertools import combinations, pairwise
 
 from ..errors import Cure, HeadscopeError, unknown
-from .hints import NO_COLUMN as NO_COLUMN
-from .hints import AmbiguousError as AmbiguousError
-from .hints import Ask, Choice
-from .hints import Hints as Hints
+from .hints import NO_COLUMN, AmbiguousError, Ask, Choice, Hints
 from .labels import by_word, by_yes_or_no
 from .marks import starred, unmarked
 from .pairing import LEAST_LIKENESS, alike, likeness

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass, field, fields, replace
 from typing import Any
 
 from ..errors import Cure, HeadscopeError, unknown
@@ -11,49 +11,50 @@ ORDERS = ("good-first", "bad-first")
 NO_COLUMN = "none"
 
 
+def _hint(metavar: str, meaning: str, default: object = None) -> Any:
+    """The command line makes a flag of each hint, with `meaning` as its help."""
+    return field(default=default, metadata={"metavar": metavar, "meaning": meaning})
+
+
 @dataclass(frozen=True)
 class Hints:
     """A column is named by its header, or by its number from 1. `NO_COLUMN` says that an optional one is not there."""
 
-    good: str | None = None
-    bad: str | None = None
-    header: bool = False
-    """Whether there is one, though the columns are given by number."""
-    order: str | None = None
-    paradigm_column: str | None = None
-    phenomenon_column: str | None = None
-    sentence_column: str | None = None
-    """Of a table with one sentence to a row."""
-    label_column: str | None = None
-    """It says whether a row's sentence is grammatical, or which of a row's two sentences is."""
-    good_label: str | None = None
-    """The label of a grammatical sentence."""
-    first_label: str | None = None
-    """The label which says that the first of a row's two sentences is the grammatical one."""
-    item_column: str | None = None
-    prefix_column: str | None = None
-    """It holds a beginning, which the sentence columns continue."""
-    region_column: str | None = None
-    """It holds the words of each sentence that are scored."""
-    factors: tuple[str, ...] = ()
-    """The columns whose levels make a design's conditions."""
-    contrast: tuple[str, ...] = ()
-    """The levels that are predicted to be more surprising, each as `factor=level` or `factor=level>other level`.
-
-    One factor gives its main effect, and several give their interaction.
-    """
-    formula: str | None = None
-    """A prediction in SyntaxGym's notation, in place of a contrast or of the file's own predictions."""
-    margin: tuple[int, ...] = ()
-    """The comparisons whose effects add up to the margin, counted from 1. By default all the inequalities do."""
-    tolerance: float | None = None
-    """How many bits apart the sides of `=` may be."""
+    good: str | None = _hint("COLUMN", "the grammatical sentences' header, or its number if there is none")
+    bad: str | None = _hint("COLUMN", "the same for the ungrammatical ones")
+    header: bool = _hint("", "the columns are given by number, but they do have a header", False)
+    order: str | None = _hint("ORDER", f"{' or '.join(ORDERS)}, for sentences that have no header or star")
+    paradigm_column: str | None = _hint("COLUMN", "default: a usual name, or else the file's name serves")
+    phenomenon_column: str | None = _hint("COLUMN", "likewise")
+    sentence_column: str | None = _hint("COLUMN", "in a table with one sentence to a row")
+    label_column: str | None = _hint("COLUMN", "it says whether a row's sentence is grammatical, or which of two is")
+    good_label: str | None = _hint("LABEL", "the label of a grammatical sentence")
+    first_label: str | None = _hint("LABEL", "the label which says that the first of two sentences is grammatical")
+    item_column: str | None = _hint("COLUMN", "it gathers rows into items")
+    prefix_column: str | None = _hint("COLUMN", "it holds a beginning, which the sentence columns continue")
+    region_column: str | None = _hint("COLUMN", "it holds the words of each sentence that are scored")
+    factors: tuple[str, ...] = _hint("NAME,NAME", "the columns whose levels make a design's conditions", ())
+    contrast: tuple[str, ...] = _hint(
+        "LEVELS",
+        "the levels that should be more surprising, each as factor=level or factor=level>other: "
+        "one gives a main effect, and several, with commas between them, give an interaction",
+        (),
+    )
+    formula: str | None = _hint("TEXT", "a prediction in SyntaxGym's notation, in place of a contrast or a file's own")
+    margin: tuple[int, ...] = _hint("N,N", "the comparisons that make the margin, from 1 (default: all < and >)", ())
+    tolerance: float | None = _hint("BITS", "how far apart the sides of = may be (default: 0.001)")
 
     def __post_init__(self) -> None:
-        # The command line and JSON give lists, and a caller may give one name alone. Hints are used as keys.
+        # The command line gives text, and JSON gives lists. Hints are used as keys, so they hold tuples.
         for name in ("factors", "contrast", "margin"):
-            given = getattr(self, name) or ()
-            object.__setattr__(self, name, (given,) if isinstance(given, str | int) else tuple(given))
+            object.__setattr__(self, name, _several(getattr(self, name)))
+        try:
+            object.__setattr__(self, "margin", tuple(map(int, self.margin)))
+            object.__setattr__(self, "tolerance", None if self.tolerance is None else float(self.tolerance))
+        except ValueError as error:
+            raise HeadscopeError(
+                "The margin is given as whole numbers, such as 1,2, and the tolerance as a number, such as 0.5."
+            ) from error
         if self.order not in (None, *ORDERS):
             raise unknown("order", str(self.order), ORDERS)
         if (self.good is None) != (self.bad is None) or (self.good is not None and self.good == self.bad):
@@ -69,6 +70,12 @@ class Hints:
     def with_answer(self, answer: "Hints") -> "Hints":
         said = {each.name: getattr(answer, each.name) for each in fields(self)}
         return replace(self, **{name: value for name, value in said.items() if value != getattr(Hints, name)})
+
+
+def _several(given: str | int | Sequence[object] | None) -> tuple[object, ...]:
+    if isinstance(given, str):
+        return tuple(each.strip() for each in given.split(",") if each.strip())
+    return (given,) if isinstance(given, int) else tuple(given or ())
 
 
 @dataclass(frozen=True)

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 
 from .. import paths
 from ..arrays import Ints
-from ..errors import Cure, UnavailableError, unknown
+from ..errors import Cure, HeadscopeError, UnavailableError, unknown
 from ..progress import note
 from ..seeds import digest
 from . import catalogue, download, multilingual
@@ -81,6 +81,25 @@ class Suite(ABC):
         """Its items with their conditions, regions and predictions, in the order of `paradigm(name).listed`."""
         listed = enumerate(self.paradigm(paradigm).listed, start=1)
         return [DesignItem.pair(str(number), item.good, item.bad) for number, item in listed]
+
+    def sides(self, paradigm: str) -> list[tuple[str, str]]:
+        """Its items as two texts each, only to be shown."""
+        return self._pairs(paradigm)
+
+    def is_design(self, paradigm: str) -> bool:
+        """Whether some of its items are more than two whole sentences."""
+        return False
+
+    def require_pairs(self, paradigms: Sequence[str] = ()) -> None:
+        """For a classifier, which reads two whole sentences and nothing else."""
+        if designs := [name for name in self.select(paradigms) if self.is_design(name)]:
+            raise HeadscopeError(
+                f"A classifier needs minimal pairs of whole sentences, and “{designs[0]}” has conditions or regions.",
+                Cure(
+                    "Use an untouched model: `--judge likelihood` for a new study, or a study such as gpt2.",
+                    "Use an untouched model: the likelihood judge for a new study, or a study such as GPT-2.",
+                ),
+            )
 
     def language(self, paradigm: str) -> str | None:
         """None where the suite does not say."""
@@ -223,6 +242,9 @@ class OwnSuite(Suite):
             DesignItem.from_json(stored) if stored else DesignItem.pair(names[row] if names else str(row + 1), *pair)
             for row, (stored, pair) in enumerate(rows)
         ]
+
+    def is_design(self, paradigm: str) -> bool:
+        return DESIGN_COLUMN in self.table and any(self._column(paradigm, DESIGN_COLUMN))
 
     def language(self, paradigm: str) -> str | None:
         return self._shared(paradigm, "language")

@@ -65,6 +65,9 @@ class Item:
 
     @property
     def shown(self) -> tuple[str, str]:
+        """What a classifier reads. It would judge the whole sentences, whatever regions they have."""
+        if any(term.region not in (None, (0, len(term.sentence))) for term in self.terms):
+            raise HeadscopeError("A classifier needs minimal pairs of whole sentences, and these items have regions.")
         return (self.good, self.bad) if self.good_first else (self.bad, self.good)
 
     @property

@@ -34,7 +34,10 @@ def to_score(study: HeadStudy, suite: str | Path | Suite | None, paradigms: Sequ
     scored = study.suite() if suite is None else open_suite(suite)
     known = scored.name in SUITES or (scored.name, scored.hash) == (settings.suite, settings.suite_hash)
     shared = [name for name in settings.paradigms if name in scored.phenomena]
-    return scored, scored.select(paradigms or (shared if known else ()))
+    names = scored.select(paradigms or (shared if known else ()))
+    if settings.judge_kind.trained:
+        scored.require_pairs(names)
+    return scored, names
 
 
 def trial(study: HeadStudy, paradigm: Paradigm, ablation: Ablation, rule: Rule | None = None) -> Trial:

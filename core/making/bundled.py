@@ -19,6 +19,7 @@ _OTHER_ERASERS = [name for name in ERASERS if name not in DEFAULT_ERASERS]
 _REQUESTS: list[HeadsRequest | ErasureRequest] = [
     HeadsRequest("gpt2", "openai-community/gpt2", judge="likelihood", cross_pruning=True),
     HeadsRequest("bert-mlm", BERT, judge="cloze", cross_pruning=True),
+    HeadsRequest("mbert", "google-bert/bert-base-multilingual-cased", suite="multilingual", judge="cloze"),
     HeadsRequest("bert", BERT, judge="classifier", seed=0, cross_pruning=True),
     HeadsRequest("bert-seed2", BERT, judge="classifier", seed=2),
     HeadsRequest("roberta", ROBERTA, judge="classifier", seed=0, cross_pruning=True),

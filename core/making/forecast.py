@@ -40,7 +40,7 @@ def heads(request: HeadsRequest, library: Library, hardware: Hardware) -> Foreca
     model = request.model or (library.heads(borrowed).model.name if borrowed else plan_heads.default_model(suite))
     checkpoint, names = checkpoints.outline(model), suite.select(request.paradigms)
     judge, reason = plan_heads.choose_judge(request.judge, checkpoint, suite, bool(borrowed))
-    check_readable(checkpoint, judge, suite, names)
+    reason = " ".join([reason, *check_readable(checkpoint, judge, suite, names)]).strip()
     # A corpus may not be here yet, and the starter suite's sentences are about as long.
     known = suite if isinstance(suite, OwnSuite) else open_suite("starter")
     sampled = [name for name in names if name in known.phenomena] or known.select()

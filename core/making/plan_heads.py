@@ -58,7 +58,8 @@ def plan(request: HeadsRequest, library: Library, stored: HeadStudy | None = Non
     if reason:
         note(reason)
     training = donor.settings.training if donor else _training(request, before, suite, seed, judge)
-    check_readable(checkpoint, judge, suite, () if training and not donor else chosen)
+    for warning in check_readable(checkpoint, judge, suite, () if training and not donor else chosen):
+        note(warning)
     estimator = _estimator(request.method, before, game, checkpoint)
     layers, heads = checkpoint.shape
     settings = HeadSettings(
@@ -142,6 +143,8 @@ def choose_judge(asked: str | None, checkpoint: Checkpoint, suite: Suite, borrow
         return "classifier", ""
     if asked is None and checkpoint.causal:
         return "likelihood", f"The judge is `likelihood`, as {checkpoint.name} reads from left to right."
+    if asked is None and any(map(suite.is_design, suite.phenomena)):
+        return "likelihood", f"The judge is `likelihood`, as {suite.title} has designs, and a classifier needs pairs."
     if asked is None and (count := suite.training_pairs()) < FEWEST_TO_TRAIN:
         return "cloze", (
             f"The judge is `cloze`, which needs no training, as {suite.title} has too few pairs to train a "
@@ -153,6 +156,8 @@ def choose_judge(asked: str | None, checkpoint: Checkpoint, suite: Suite, borrow
             f"{checkpoint.name} reads from left to right, and the {judge} judge needs a model that reads both ways.",
             Cure("Choose a model like BERT, or `--judge likelihood`.", "Choose a model like BERT, or another judge."),
         )
+    if kind.trained:
+        suite.require_pairs()
     if kind.trained and not suite.training_pairs():
         raise HeadscopeError(
             f"The suite {suite.name} has too few pairs to train a classifier.",

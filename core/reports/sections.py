@@ -113,7 +113,8 @@ def _clusters(study: HeadStudy, among: Sequence[HeadStudy]) -> Section:
     if grouping.can_be_tested:
         table["p of sharing heads (Holm)"] = grouping.tests()["p_adjusted"]
     table["Members"] = ["; ".join(map(title, grouping.members(cluster))) for cluster in grouping.groups]
-    return Section(f"Clusters (k = {grouping.k})", figures=[figure], tables=[table])
+    caveat = grouping.words_caveat()
+    return Section(f"Clusters (k = {grouping.k})", [caveat] if caveat else [], [figure], [table])
 
 
 def of_erasure(study: ErasureStudy) -> Iterator[Section]:

@@ -18,10 +18,12 @@ from . import lesson
 
 MEGABYTES = {
     "google-bert/bert-base-cased": 436,
+    "google-bert/bert-base-multilingual-cased": 714,
     "FacebookAI/roberta-base": 499,
     "openai-community/gpt2": 548,
     "FacebookAI/roberta-large-mnli": 1426,
     "blimp": 29,
+    "multilingual": 31,
     "hans": 15,
     "mnli": 1,
 }
@@ -41,7 +43,8 @@ class Need:
 
 
 def needs(library: Library, lab: Lab, names: Sequence[str] = ()) -> list[Need]:
-    found = [need for name in names or bundled.TITLES for need in _needs(library.open(name))]
+    shipped = [name for name, study in library.all().items() if study.bundled]
+    found = [need for name in names or shipped for need in _needs(library.open(name))]
     if not names or bundled.LESSON in names:
         ready, score = partial(_is_warm, library, lab), partial(_warm, library, lab)
         found.append(Need("answers", "the lesson's and the demo's masks", ready, score))

@@ -6,6 +6,7 @@ UNTOUCHED, FINE_TUNED, PAPER = "Untouched models", "Fine-tuned on BLiMP", "The p
 TITLES = {
     "gpt2": (UNTOUCHED, "GPT-2"),
     "bert-mlm": (UNTOUCHED, "BERT"),
+    "mbert": (UNTOUCHED, "Multilingual BERT"),
     "bert": (FINE_TUNED, "BERT"),
     "bert-seed2": (FINE_TUNED, "BERT, trained again"),
     "roberta": (FINE_TUNED, "RoBERTa"),

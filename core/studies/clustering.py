@@ -11,7 +11,7 @@ from ..analysis import cluster_tests, clusters
 from ..analysis.clusters import Clustering, Clusterings
 from ..analysis.maps import Maps, correlations
 from ..analysis.pruning import ONE_ORDER
-from ..analysis.scaling import DEFAULT_SCALING, principal_plane, scale
+from ..analysis.scaling import DEFAULT_SCALING, principal_plane, scale, seen_by_words
 from ..arrays import Bools, Floats, Ints
 from ..data.catalogue import title
 from ..errors import HeadscopeError
@@ -122,8 +122,24 @@ class Grouping:
             labels = self.in_study(sibling).labels
             add("retrained_overlap", "survives", partial(clusters.match, labels=labels), clusters.SAME_GROUP)
         if words := self.by_words():
-            add("word_likeness", "words_explain", partial(clusters.likeness, points=words.points), clusters.SAME_WORDS)
+            seen = seen_by_words(words.points)
+            measure = partial(clusters.likeness, points=words.points)
+            add("word_likeness", "words_explain", lambda members: measure(members & seen), clusters.SAME_WORDS)
+            table["words_unseen"] = (groups & ~seen).sum(1)
+            table.loc[(table["words_unseen"] > 0) & ((groups & seen).sum(1) < 2), "word_likeness"] = np.nan
         return table
+
+    def words_caveat(self) -> str:
+        """Says which paradigms the word control cannot see, if there are any."""
+        words = self.by_words()
+        unseen = [title(self.paradigms[at]) for at in np.flatnonzero(~seen_by_words(words.points))] if words else []
+        if not unseen:
+            return ""
+        return (
+            f"The word control can see nothing in {len(unseen)} of these paradigms, because both sides have the same "
+            f"words, as when only their order differs. A cluster's likeness in words leaves them out, so words are "
+            f"not ruled out for them: {'; '.join(unseen)}."
+        )
 
     def marked(self, among: Iterable[HeadStudy]) -> pd.DataFrame:
         """The `table`, with the marks of each paradigm's cluster."""

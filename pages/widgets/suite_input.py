@@ -8,7 +8,7 @@ import streamlit as st
 
 from headscope.core import paths
 from headscope.core.data import tables
-from headscope.core.data.columns import NO_COLUMN, AmbiguousError, Hints
+from headscope.core.data.hints import NO_COLUMN, AmbiguousError, Hints
 from headscope.core.data.reading import OWN_COLUMNS, TEMPLATE, Reader
 from headscope.core.data.suites import OwnSuite, Suite, open_suite
 from headscope.core.errors import HeadscopeError, explained

@@ -123,8 +123,12 @@ def test_the_papers_scaling_standardises_each_head():
 
 
 def test_word_points_keep_the_distances_of_good_minus_bad_counts():
-    points = scaling.word_points([(["He ran."], ["Him ran."]), (["he sat"], ["him sat"]), (["a b"], ["b a"])])
-    np.testing.assert_allclose(points @ points.T, [[1, 1, 0], [1, 1, 0], [0, 0, 0]], atol=1e-9)
+    same, reordered = (["He ran."], ["Him ran."]), (["a b"], ["b a"])
+    points = scaling.word_points([same, (["he sat"], ["him sat"]), reordered, reordered, (["a b."], ["A b"])])
+    # The first two share 4 of their 6 differences: the pronouns, alone and at the start of a sentence.
+    expected = [[1, 4 / 6, 0, 0, 0], [4 / 6, 1, 0, 0, 0], [0, 0, 1, 1, 0], [0, 0, 1, 1, 0], [0, 0, 0, 0, 0]]
+    np.testing.assert_allclose(points @ points.T, expected, atol=1e-9)
+    assert scaling.seen_by_words(points).tolist() == [True, True, True, True, False]
 
 
 def test_the_papers_test_is_scipys_with_bonferroni():
