@@ -11,6 +11,7 @@ PARTS = (
     "estimators",
     "toggles",
     "scoring",
+    "designs",
     "runners",
     "training",
     "erasure",

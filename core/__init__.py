@@ -1,10 +1,12 @@
 """Headscope's Python API. Import it as `headscope.core`."""
 
 from .api.erasure import entail, probe
+from .api.languages import transfer
 from .api.lesions import lesion, neuron
 from .api.library import delete, export, export_study, import_study, open_study, rename, report, share, studies
 from .api.making import attribute, cross_prune, erase, pairs, read_suite, resume, retrain
 from .api.pruning import attention, choose_heads, deciding_heads, judge_pair, place, prune
+from .api.scoring import score
 from .errors import HeadscopeError
 from .models.recipe import Recipe
 from .shapley.fast import Fast
@@ -41,6 +43,8 @@ __all__ = [
     "report",
     "resume",
     "retrain",
+    "score",
     "share",
     "studies",
+    "transfer",
 ]

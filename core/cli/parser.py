@@ -7,7 +7,7 @@ from dataclasses import fields
 from pathlib import Path
 
 from ..ablation import GAMES, HEADS, NEURONS, WAYS_OFF
-from ..api import erasure, lesions, library, making, pruning
+from ..api import erasure, languages, lesions, library, making, pruning, scoring
 from ..data.hints import Hints
 from ..errors import HeadscopeError
 from ..models.judges import JUDGES
@@ -90,6 +90,17 @@ def _heads(add: Add) -> None:
     sub.add_argument("suite", metavar="SUITE", help=SUITE)
     _suite_flags(sub)
 
+    run = with_suite(printing(scoring.score, progress=sys.stderr.isatty()))
+    sub = add("score", run, "print each item's effect in bits, or each word's surprisal, and make no study")
+    sub.add_argument("suite", metavar="SUITE", help=SUITE)
+    sub.add_argument("--model", required=True, metavar="ID", help="hub name or folder, such as openai-community/gpt2")
+    sub.add_argument("--revision", metavar="R", help="a branch, tag or commit of the model, such as step1000")
+    table = sub.add_mutually_exclusive_group()
+    table.add_argument("--words", action="store_true", help="a row for each word")
+    table.add_argument("--regions", action="store_true", help="a row for each region, with the design's factors")
+    table.add_argument("--summary", action="store_true", help="how often each formula holds, against chance")
+    _suite_flags(sub)
+
     sub = add("attribute", with_suite(completing(making.attribute)), "make or resume a study of Shapley head values")
     sub.add_argument("name", metavar="NAME")
     sub.add_argument("--model", metavar="ID", help="hub name or folder (default: the adapter's, or bert-base-cased)")
@@ -158,6 +169,13 @@ def _lesions(add: Add) -> None:
     sub.add_argument("--parts", choices=[NEURONS, HEADS], help="default: neurons")
     sub.add_argument("--size", type=int, metavar="N", help="the most parts to take (default: 200 neurons, or 20 heads)")
     sub.add_argument("--name", help="to store it under (default: the target's)")
+
+    run = printing(languages.transfer)
+    sub = _about_study(add, "transfer", run, "find a lesion in one language, and score what it costs the others")
+    sub.add_argument("language", metavar="LANGUAGE")
+    sub.add_argument("--target", metavar="T", help="a construction or a phenomenon (default: all that are shared)")
+    sub.add_argument("--parts", choices=[NEURONS, HEADS], help="default: neurons")
+    sub.add_argument("--size", type=int, metavar="N", help="the most parts (default: 200 neurons or 20 heads)")
 
     sub = _about_study(add, "neuron", printing(lesions.neuron), "list the words that drive a neuron most")
     sub.add_argument("neurons", metavar="8:1532", help="its layer and its number; several are joined by commas")

@@ -14,8 +14,9 @@ from ..ablation import HEADS, Ablation
 from ..arrays import Floats
 from ..data.task import Item
 from ..errors import HeadscopeError
+from ..models import checkpoints
 from ..models.checkpoints import Checkpoint
-from ..models.spec import ModelSpec
+from ..models.spec import JudgeSpec, ModelSpec
 from ..progress import Progress, Step
 from ..seeds import digest
 from ..store import answers
@@ -74,12 +75,22 @@ class Lab:
 
         return detect()
 
-    def checkpoint(self, model: ModelSpec) -> Checkpoint:
+    def _finding(self) -> Progress:
+        """Say that a model is being looked for. Returns where its download reports to."""
+
         def downloading(step: Step) -> None:
             self.report(f"{step.title}: {step.done} of {step.total} MB", 0.2 + 0.5 * step.done / step.total)
 
         self.report("Finding the model", 0.2)
-        return self._find(model, downloading if self._report else self._progress)
+        return downloading if self._report else self._progress
+
+    def checkpoint(self, model: ModelSpec) -> Checkpoint:
+        return self._find(model, self._finding())
+
+    def untouched(self, name: str, revision: str | None = None) -> Likelihood:
+        """A language model by its name, with no study. A study of the same model shares it."""
+        spec = JudgeSpec(ModelSpec.of(checkpoints.find(name, self._finding(), revision), revision), "likelihood")
+        return cast("Likelihood", self._by_spec(spec)[0])
 
     def judge(self, study: HeadStudy) -> Judge:
         return self._judge(study)[0]
@@ -93,7 +104,9 @@ class Lab:
         return cast("Likelihood", self.judge(study))
 
     def _judge(self, study: HeadStudy) -> tuple[Judge, Memo]:
-        spec = study.judge
+        return self._by_spec(study.judge)
+
+    def _by_spec(self, spec: JudgeSpec) -> tuple[Judge, Memo]:
         return self._load(spec.key, spec.model, lambda checkpoint: spec.load(self.hardware, checkpoint))
 
     def nli(self, study: ErasureStudy) -> Nli:

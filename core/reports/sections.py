@@ -14,14 +14,16 @@ from ..data.nli import TASKS
 from ..data.topics import Topic
 from ..erasure.erasers import usual
 from ..figures import clusters, erasure, heads
+from ..figures import languages as language_figures
 from ..figures import lesions as lesion_figures
 from ..figures import pruning as pruning_figures
 from ..lesions import tables as lesion_tables
 from ..lesions.lesion import Lesion
-from ..studies import clustering
+from ..studies import clustering, languages
 from ..studies.erasure import ErasureStudy
 from ..studies.heads import HeadStudy
 from ..studies.warnings import warnings
+from . import designs
 from . import lesions as lesion_words
 
 MOST_MAPS = 24
@@ -39,12 +41,16 @@ class Section:
 def of_heads(study: HeadStudy, among: Sequence[HeadStudy], lesions: Sequence[Lesion] = ()) -> Iterator[Section]:
     yield _maps(study, study.sibling(among))
     yield _accuracy(study)
+    if study.settings.own_suite and len(margins := designs.margins(study)):
+        yield Section("Designs", [designs.MARGIN], tables=[margins])
     if study.has_curves:
         yield _pruning(study)
     if lesions:
         yield _lesions(lesions)
     if len(study.maps().paradigms) >= FEWEST_TO_CLUSTER:
         yield _clusters(study, among)
+    if languages.has_languages(study):
+        yield _languages(study)
 
 
 def _maps(study: HeadStudy, sibling: HeadStudy | None) -> Section:
@@ -115,6 +121,14 @@ def _clusters(study: HeadStudy, among: Sequence[HeadStudy]) -> Section:
     table["Members"] = ["; ".join(map(title, grouping.members(cluster))) for cluster in grouping.groups]
     caveat = grouping.words_caveat()
     return Section(f"Clusters (k = {grouping.k})", [caveat] if caveat else [], [figure], [table])
+
+
+def _languages(study: HeadStudy) -> Section:
+    rows = languages.overlap(study)
+    means = languages.averaged(rows, ["construction"])
+    labels = [title(name) for name in means["construction"]]
+    figure = language_figures.overlap(means, labels, "The same heads across languages")
+    return Section("Languages", [languages.finding(rows), languages.EXPLANATION], [figure])
 
 
 def of_erasure(study: ErasureStudy) -> Iterator[Section]:

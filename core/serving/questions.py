@@ -7,13 +7,17 @@ import pandas as pd
 
 from ..ablation import Ablation
 from ..analysis.specificity import Controls
+from ..data.suites import Suite
 from ..data.task import Item, Paradigm
 from ..lesions.find import Wish
 from ..lesions.lesion import Lesion
 from ..live import controls, entail, lesion, neurons, pair, place, prune
 from ..live.lab import Lab
 from ..live.prune import Pruned, Trial
+from ..live.score import BeforeAndAfter, under
+from ..live.transfer import transfer
 from ..making.requests import ErasureRequest, HeadsRequest
+from ..making.scoring import Scored, score_suite
 from ..studies import masks
 from ..studies.erasure import ErasureStudy
 from ..studies.heads import HeadStudy
@@ -144,6 +148,45 @@ class ControlsOf(Resumable):
         score = self.score
         suite, trial = score.study.suite_named(score.suite), score.cross_fitted() or score.trial()
         return controls.controls(lab, score.study, suite, score.scored, trial)
+
+
+@dataclass(frozen=True)
+class Regions:
+    """The surprisal of each region of a paradigm's development items, before and after."""
+
+    score: Score
+    priority: int = field(default=SOON, compare=False)
+
+    def answer(self, lab: Lab) -> BeforeAndAfter:
+        score = self.score
+        suite, trial = score.study.suite_named(score.suite), score.cross_fitted() or score.trial()
+        return under(lab, score.study, suite, score.paradigm, trial)
+
+
+@dataclass(frozen=True)
+class QuickLook:
+    """A suite's surprisals, with no study. A suite is equal only to itself, so the page must keep the one it read."""
+
+    suite: Suite
+    paradigms: tuple[str, ...]
+    model: str
+    priority: int = NOW
+
+    def answer(self, lab: Lab) -> Scored:
+        return score_suite(lab, self.suite, self.paradigms, self.model, None, lab.tell)
+
+
+@dataclass(frozen=True)
+class Transfer(AboutStudy):
+    study: HeadStudy
+    language: str
+    target: str | None
+    wish: Wish
+    priority: int = NOW
+    """Nothing interrupts it, since it would have to start again."""
+
+    def answer(self, lab: Lab) -> pd.DataFrame:
+        return transfer(lab, self.study, self.language, self.target, self.wish, lab.tell)
 
 
 @dataclass(frozen=True)

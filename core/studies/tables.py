@@ -147,6 +147,7 @@ VIEWS = {
         "diagnostics": f"{_HEADS}.diagnostics",
         "curves": f"{_HEADS}.curves",
         "cross-pruning": f"{_HEADS}.cross_pruning",
+        "languages": "headscope.core.studies.languages:overlap",
         "paper-curves": f"{_HEADS}.paper_curves",
         "paper-cross-pruning": f"{_HEADS}.paper_cross_pruning",
     },

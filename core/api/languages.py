@@ -1,0 +1,35 @@
+"""Studies of several languages."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from ..progress import Progress, following
+from ..studies.library import Library
+from ..studies.study import Study
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+
+def transfer(
+    study: str | Study,
+    language: str,
+    *,
+    target: str | None = None,
+    parts: str = "neurons",
+    size: int | None = None,
+    progress: Progress = True,
+) -> pd.DataFrame:
+    """Find a lesion in one language, and score what it costs each of the others. The lesion is not stored.
+
+    It is of all the constructions that the language shares with another, or of one `target` among them, which is a
+    construction or a phenomenon. `parts` and `size` are as for `lesion`.
+    """
+    from ..lesions.find import Wish
+    from ..live import transfer as live
+    from ..live.lab import shared_lab
+
+    opened, wish = Library.usual().heads(study), Wish(parts, size)
+    with following(progress) as report:
+        return live.transfer(shared_lab(), opened, language, target, wish, report)
