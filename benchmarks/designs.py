@@ -89,7 +89,8 @@ def growth(items: Sequence[score.Named]) -> Rows:
             copied.append((name, replace(item, conditions=tuple(conditions))))
         return copied
 
-    judge, words = shared_lab().untouched(GPT2), ["And", "But", "So", "Then", "Now", "Yet", "Still", "Also", "Well", "Thus"]
+    judge = shared_lab().untouched(GPT2)
+    words = ["And", "But", "So", "Then", "Now", "Yet", "Still", "Also", "Well", "Thus"]
     score.read(judge, items[:20])
     sizes = [[item for word in words[:copies] for item in copy(word)] for copies in (1, 10)]
     seconds = [timed(lambda own=own: score.read(judge, own).effects())[0] for own in sizes]  # type: ignore[misc]

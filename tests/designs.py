@@ -39,13 +39,14 @@ def in_favour(path, model):
 def two_languages(path, other=("Other", "this", "my")):
     """Two constructions of agreement in two made-up languages, and a control in each."""
     kinds = [("near", "agreement", "is", "are"), ("far", "agreement", "has", "have"), ("npi", "npi", "often", "ever")]
-    rows = [
-        (f"{name} {language}", phenomenon, language, name if phenomenon == "agreement" else f"{name} {language}")
-        + tuple(f"{first} {noun} {verb} {second} friend {word} here." for word in (good, bad))
-        for language, first, second in (("English", "the", "a"), other)
-        for name, phenomenon, good, bad in kinds
-        for noun, verb in itertools.product(NOUNS, ["found", "likes"])
-    ]
+    rows = []
+    for language, first, second in (("English", "the", "a"), other):
+        for name, phenomenon, good, bad in kinds:
+            paradigm = f"{name} {language}"
+            construction = name if phenomenon == "agreement" else paradigm
+            for noun, verb in itertools.product(NOUNS, ["found", "likes"]):
+                pair = [f"{first} {noun} {verb} {second} friend {word} here." for word in (good, bad)]
+                rows.append((paradigm, phenomenon, language, construction, *pair))
     columns = ["paradigm", "phenomenon", "language", "construction", "good", "bad"]
     pd.DataFrame(rows, columns=columns).to_csv(path, index=False)
     return path
