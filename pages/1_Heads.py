@@ -7,7 +7,7 @@ from headscope.pages.views import heads
 from headscope.pages.widgets import downloads, frame, text, topics, url
 
 with frame.page("Heads"):
-    columns = st.columns([2.8, 2.5, 2.2, 1.9, 2.9], vertical_alignment="bottom")
+    columns = st.columns(4, vertical_alignment="bottom")
     with columns[0]:
         study = frame.pick_study()
     maps = study.maps()
@@ -20,7 +20,8 @@ with frame.page("Heads"):
     with columns[2]:
         none = "Nothing" if other_study == study else "The same"
         other = topics.pick("compare", "Compare with", topics.of(other_maps), none)
-    with columns[4]:
+    introduction, choice = st.columns([3, 1], vertical_alignment="center")
+    with choice:
         kinds = {"raw": "Raw map"}
         if min(len(maps.paradigms), len(other_maps.paradigms)) > 1:
             kinds["special"] = "What is special here"
@@ -34,7 +35,10 @@ with frame.page("Heads"):
     )
 
     what = ", beyond what the other paradigms do" if special else ""
-    text.lead(f"Each cell is an attention head: the deeper the orange, the more “{topic.title}” relies on it{what}.")
+    with introduction:
+        text.lead(
+            f"Each cell is an attention head: the deeper the orange, the more “{topic.title}” relies on it{what}."
+        )
     members = topic.members
     if other_study != study:
         with frame.readable_errors():

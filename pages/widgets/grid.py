@@ -16,6 +16,7 @@ from headscope.core.data.catalogue import title
 from headscope.core.figures.style import diverging_colours
 from headscope.core.heads import Mask
 from headscope.core.lesions.lesion import Lesion
+from headscope.core.lesions.verdict import Verdict
 from headscope.core.serving import lesson
 from headscope.core.studies.heads import HeadStudy
 from headscope.core.studies.lesions import Shelf
@@ -70,12 +71,13 @@ def adopt(lesion: Lesion) -> None:
 def _lesions(shelf: Shelf, paradigm: str) -> list[dict[str, object]]:
     maps = shelf.study.maps()
     found: list[dict[str, object]] = []
-    for lesion in shelf.readable():
+    for lesion in sorted(shelf.readable(), key=lambda each: list(Verdict).index(each.verdict)):
         targets = [each.name for each in lesion.paradigms]
         found.append(
             {
                 "name": lesion.name,
-                "label": f"{title(lesion.name)}: {lesion.verdict}",
+                "label": f"Lesion: {title(lesion.name)}",
+                "group": f"Verdict: {lesion.verdict}",
                 "kind": lesion.kind,
                 "parts": lesion.parts,
                 "perLayer": lesion.shape[1],

@@ -23,10 +23,20 @@ class LesionControls {
   }
 
   show({ lesions, adopted, run }) {
-    const choices = [["No lesion", ""], ...lesions.map(({ label, name }) => [label, name])];
-    if (this.listed !== (this.listed = JSON.stringify(choices))) this.list.replaceChildren(...choices.map((each) => new Option(...each)));
+    const listed = JSON.stringify(lesions.map(({ name, label, group }) => [name, label, group]));
+    if (listed !== this.listed) this.fillList(lesions);
+    this.listed = listed;
     this.list.parentElement.hidden = !lesions.length;
-    if (adopted && this.adoptedIn !== (this.adoptedIn = run)) this.choose(adopted);
+    if (adopted && run !== this.run) this.choose(adopted);
+    this.run = run;
+  }
+
+  fillList(lesions) {
+    this.list.replaceChildren(new Option("No lesion", ""));
+    for (const label of new Set(lesions.map(({ group }) => group))) {
+      const group = this.list.appendChild(Object.assign(document.createElement("optgroup"), { label }));
+      group.append(...lesions.filter((each) => each.group === label).map((each) => new Option(each.label, each.name)));
+    }
   }
 
   paint() {
@@ -35,7 +45,9 @@ class LesionControls {
     const dose = /^\d+$/.test(wanted) && Number(wanted) <= size ? Number(wanted) : size;
     this.list.value = this.chosen?.name ?? "";
     // Only when the address has changed, so that a slider that is being dragged stays under the finger.
-    if (this.painted !== (this.painted = `${this.list.value} ${size} ${dose}`)) Object.assign(this.slider, { max: size, value: dose });
+    const painted = `${this.list.value} ${size} ${dose}`;
+    if (painted !== this.painted) Object.assign(this.slider, { max: size, value: dose });
+    this.painted = painted;
     this.slider.disabled = !size;
     this.paintDose(Number(this.slider.value));
   }

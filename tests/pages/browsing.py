@@ -109,6 +109,6 @@ def parameter(page, name):
 
 def expect_result(page, row):
     tiles = page.locator(".hs-tiles")
-    expect(tiles).to_contain_text(f"{row['margin_before']:.2f} → {row['margin_after']:.2f}")
+    expect(tiles).to_contain_text(f"{row['margin_before']:z.2f} → {row['margin_after']:z.2f}")
     expect(tiles).to_contain_text(f"{row['baseline']:.0%} → {row['pruned']:.0%}")
     expect(tiles).to_contain_text(f"{signed(100 * row['low'], '.0f')} to {signed(100 * row['high'], '.0f')}")

@@ -79,9 +79,16 @@ class Talk:
         )
         self._expect(self.mask ^ {head})
 
+    def _choice(self, off):
+        """The page cross-fits a preset on these small paradigms, as the command does when it is given the rule."""
+        for rule in ("top", "bottom", "special") if off else ():
+            if set(core.choose_heads(self.study, self.paradigm, rule, len(off))) == set(off):
+                return f"--{rule}", len(off)
+        return "--heads", ",".join(off)
+
     def check(self, cli):
         page, off = self.page, [head for head in self.heads if head in self.mask]
-        command = ("prune", self.study.name, "--paradigm", self.paradigm, "--heads", ",".join(off))
+        command = ("prune", self.study.name, "--paradigm", self.paradigm, *self._choice(off))
         row = pd.read_csv(io.StringIO(cli(*command)[1])).iloc[0]
         margin = pytest.approx(
             pd.read_csv(io.StringIO(cli(*command, "--sentences")[1]))["margin_after"].mean(), abs=2e-5

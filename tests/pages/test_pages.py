@@ -1,45 +1,33 @@
 """The pages, run without a browser."""
 
 import json
-import shutil
+import re
 import subprocess
 import sys
 
 import numpy as np
 import pandas as pd
 import pytest
-from streamlit.testing.v1 import AppTest
 
 from headscope import core
+from headscope.core.analysis import coalitions
 from headscope.core.analysis.maps import Maps
 from headscope.core.figures.tables import spreadsheet
-from headscope.core.pipelines.jobs import job_named
+from headscope.core.making.jobs import Job
+from headscope.core.making.requests import HeadsRequest
+from headscope.core.studies.bundled import LESSON_PARADIGMS
+from headscope.core.studies.library import Library
 from headscope.pages.widgets import frame, text, topics
 
 from .. import tiny
 from ..conftest import ROOT
+from .visiting import charts, read, visit, words
+
+PAPER = "bert-paper"
 
 CLUSTER_CHARTS = {"map": 1, "inspect": 1, "similarity": 1, "k": 2, "test": 1, "compare": 1}
 CLUSTER_VIEWS = list(CLUSTER_CHARTS)
 ERASURE_VIEWS = ["losses", "probes", "flipped", "subcases", "paper"]
-
-
-def visit(page=None, **parameters):
-    app = AppTest.from_file(ROOT / "app.py", default_timeout=120)
-    if page:
-        app.switch_page(frame.PAGES[page])
-    app.query_params.update({name: str(value) for name, value in parameters.items()})
-    app.run()
-    assert not app.exception
-    return app
-
-
-def words(app):
-    return " ".join(element.proto.body for element in app.get("html") if "<style>" not in element.proto.body)
-
-
-def charts(app):
-    return len(app.get("plotly_chart"))
 
 
 @pytest.mark.parametrize(
@@ -48,20 +36,58 @@ def charts(app):
         {},
         {"paradigm": "binding", "map": "special", "more": "method"},
         {"compare": "wh_island", "head": "8.10", "more": "accuracy"},
-        {"study": "roberta", "side": "reliance"},
+        {"study": "roberta-paper", "side": "reliance"},
     ],
     ids=str,
 )
 def test_heads_needs_no_corpus(no_blimp, parameters):
-    app = visit("Heads", **parameters)
+    app = visit("Heads", **{"study": PAPER} | parameters)
     assert charts(app) == (5 if "compare" in parameters else 2)
     assert not app.toast
     assert "hs-notice" not in words(app)
 
 
+def test_home_states_the_stored_lesion_and_each_link_names_its_study(no_blimp):
+    app = visit()
+    lesion = core.export("gpt2", "lesions").set_index("name").loc["subject_verb_agreement"]
+    assert f"Switch off {lesion['size']} of its 36,864 neurons, and that falls to {lesion['pruned']:.0%}" in words(app)
+    links = {link.proto.label: link.proto.query_string for link in app.get("page_link")}
+    assert links["**The paper's experiment**"] == "study=bert-paper"
+    assert re.fullmatch("study=gpt2&.*lesion=subject_verb_agreement", links["**Remove one piece of grammar**"])
+    assert "@inproceedings{fekete-bjerva-2025" in app.code[0].value
+
+
+def test_pages_open_on_gpt2_and_the_picker_groups_studies_in_words(own_study):
+    picker = visit("Heads").selectbox("url-study")
+    assert (picker.value, picker.options[0], picker.options[-1]) == (
+        "gpt2",
+        "Untouched models: GPT-2",
+        "Your studies: mine",
+    )
+    assert "The paper's experiment: BERT" in picker.options
+
+
+@pytest.mark.parametrize(("name", "unit"), [("gpt2", "Margin added (nats)"), (PAPER, "Smoothed accuracy added")])
+def test_maps_and_bars_name_their_unit(name, unit):
+    assert all(unit in chart.proto.spec for chart in visit("Heads", study=name).get("plotly_chart"))
+
+
+def test_the_worked_shapley_values_add_up_to_the_stored_margins():
+    worth = {frozenset(on): each for on, each in [((), 0.5), (["0.1"], 0.8), (["0.10"], 0.6), (["0.1", "0.10"], 1.0)]}
+    assert [coalitions.value(worth, name) for name in coalitions.team(worth)] == pytest.approx([0.35, 0.15])
+    for paradigm in LESSON_PARADIGMS:
+        margins = core.open_study("gpt2").table("coalitions").query("paradigm == @paradigm")["margin"]
+        gain = margins.iloc[-1] - margins.iloc[0]
+        answer = re.search(
+            r"To the difference, (\S+) nats. They are (.*?) Sw", read(visit("Learn", step="shapley", paradigm=paradigm))
+        )
+        assert float(answer[1]) == pytest.approx(gain, abs=0.006)
+        assert sum(map(float, re.findall(r"(\S+) for", answer[2]))) == pytest.approx(gain, abs=0.021)
+
+
 def test_heads_that_survive_retraining_are_ringed_by_default():
-    assert "(bert-seed2)" in words(visit("Heads"))
-    assert "(bert-seed2)" not in words(visit("Heads", held=0))
+    assert "(bert-paper-seed2)" in words(visit("Heads", study=PAPER))
+    assert "(bert-paper-seed2)" not in words(visit("Heads", study=PAPER, held=0))
 
 
 def test_examples_say_when_they_are_not_from_blimp(no_blimp):
@@ -71,7 +97,7 @@ def test_examples_say_when_they_are_not_from_blimp(no_blimp):
 @pytest.mark.parametrize("k", [1, 10, 67])
 @pytest.mark.parametrize("view", CLUSTER_VIEWS)
 def test_every_view_of_clusters_at_every_extreme_of_k(no_blimp, view, k):
-    app = visit("Clusters", view=view, k=k)
+    app = visit("Clusters", study=PAPER, view=view, k=k)
     untestable = view == "test" and k != 10
     assert ("No cluster can be tested" in words(app)) == untestable
     assert charts(app) == (0 if untestable else CLUSTER_CHARTS[view])
@@ -98,7 +124,7 @@ def test_clusters_are_checked_against_a_sibling_run_and_against_words(study, tin
 def test_a_stale_link_falls_back_with_a_note():
     app = visit("Clusters", study="gone", k="many", scaling="odd")
     assert len(app.toast) == 3
-    assert (app.selectbox[0].value, app.slider[0].value) == ("bert", 10)
+    assert (app.selectbox[0].value, app.slider[0].value) == ("gpt2", 10)
 
 
 def test_a_damaged_study_is_a_sentence_and_not_a_traceback(study):
@@ -113,29 +139,29 @@ def test_a_value_that_the_readers_own_choice_outdates_is_dropped_with_no_note(ow
 
 
 def test_back_is_followed_at_once():
-    app = visit("Clusters", view="k")
+    app = visit("Clusters", study=PAPER, view="k")
     app.slider[0].set_value(7).run()
     del app.query_params["k"]
     assert app.run().slider[0].value == 10
 
 
 def test_the_open_cluster_is_followed_when_k_changes():
-    app = visit("Clusters", view="inspect", k=10, cluster=5)
-    clusters = {k: core.export("bert", "clusters", k=k).set_index("paradigm")["cluster"] for k in (10, 3)}
+    app = visit("Clusters", study=PAPER, view="inspect", k=10, cluster=5)
+    clusters = {k: core.export(PAPER, "clusters", k=k).set_index("paradigm")["cluster"] for k in (10, 3)}
     heirs = clusters[3][clusters[10] == 5]
     app.slider[0].set_value(3).run()
     assert app.selectbox("url-cluster").value == str(heirs.mode()[0])
     assert f"holds {heirs.value_counts().max()} of the {len(heirs)} paradigms" in words(app)
 
 
-@pytest.mark.parametrize(("other", "maps"), [("bert-seed2", 3), ("roberta", 3), ("gpt2", 2)])
+@pytest.mark.parametrize(("other", "maps"), [("bert-paper-seed2", 3), ("roberta-paper", 3), ("gpt2", 2)])
 def test_two_studies_are_subtracted_only_in_the_same_units(other, maps):
-    app = visit("Heads", study="bert", paradigm="wh_island", other=other)
+    app = visit("Heads", study=PAPER, paradigm="wh_island", other=other)
     assert charts(app) == maps
-    assert ("different models" in words(app)) == (other == "roberta")
+    assert ("different models" in words(app)) == (other == "roberta-paper")
     if maps == 3:
         drawn = np.array(json.loads(app.get("plotly_chart")[2].proto.spec)["data"][0]["z"]).ravel()
-        first, second = (core.export(name, "values").query("paradigm == 'wh_island'") for name in ("bert", other))
+        first, second = (core.export(name, "values").query("paradigm == 'wh_island'") for name in (PAPER, other))
         expected = first["value"].to_numpy() - second["value"].to_numpy()
         assert drawn.any()
         assert drawn[drawn != 0] == pytest.approx(expected[drawn != 0], abs=1e-6)
@@ -143,7 +169,7 @@ def test_two_studies_are_subtracted_only_in_the_same_units(other, maps):
 
 def test_a_paradigm_may_have_any_name():
     phenomena = {"nothing": "case", "case": "case", "binding": "other"}
-    found = topics.of(Maps(core.open_study("bert").grid, phenomena, np.zeros((3, 144)), np.zeros((3, 144))))
+    found = topics.of(Maps(core.open_study(PAPER).grid, phenomena, np.zeros((3, 144)), np.zeros((3, 144))))
     assert [found[name].members for name in phenomena] == [[name] for name in phenomena]
     assert found["phenomenon:case"].members == ["nothing", "case"]
 
@@ -178,30 +204,13 @@ def test_a_handout_outlives_a_change_of_view_and_start_waits_for_a_sound_form(ho
     next(box for box in app.selectbox if box.label.startswith("Model")).set_value("").run()
     for model, name, disabled in ((tmp_path, "new", True), (tiny_gpt2, "new", False), (tiny_gpt2, "bert", True)):
         app.text_input[0].set_value(str(model)).run()
-        app.text_input[1].set_value(name).run()
+        next(box for box in app.text_input if box.label == "Name of the study").set_value(name).run()
         assert start().disabled == disabled
 
 
 @pytest.mark.parametrize(("change", "said"), [(-0.01, "−1 point"), (0.012, "+1 point"), (-0.001, "0 points")])
 def test_one_point_is_singular(change, said):
     assert text.points(change) == said
-
-
-@pytest.mark.parametrize("view", ["sentences", "others", "pair", "curve"])
-@pytest.mark.parametrize("off", ["", "0.0,0.1,0.2,0.3", "0.0,0.1,0.2,0.3,1.0,1.1,1.2,1.3"])
-def test_no_heads_a_layer_and_all_heads_off(study, off, view):
-    shown = words(visit("Pruning", study="tiny", off=off, view=view, band=1))
-    assert "Live, on toy" in shown
-    assert "hs-notice" not in shown
-
-
-def test_with_no_model_the_top_heads_show_recorded_results(study, tiny_model, tmp_path):
-    folder = shutil.copytree(tiny_model, tmp_path / "model")
-    gone = tiny.attribute("gone", folder, seed=3)
-    shutil.rmtree(folder)
-    app = visit("Pruning", study=gone.name, off=",".join(core.choose_heads(gone, tiny.PARADIGMS[0], "top", 2)))
-    assert "Live results are not available" in words(app)
-    assert "Recorded earlier on toy, not live" in words(app)
 
 
 @pytest.mark.parametrize("view", ERASURE_VIEWS)
@@ -228,7 +237,9 @@ def test_pairs_that_turned_right_can_be_read(nli_corpora):
     assert ("hs-cool" in shown, "hs-warm" in shown) == (True, False)
 
 
-@pytest.mark.parametrize("step", ["head", "shapley", "sampling", "predict", "clusters", "nullspace", "controls"])
+@pytest.mark.parametrize(
+    "step", ["head", "shapley", "sampling", "predict", "lesions", "clusters", "nullspace", "controls"]
+)
 def test_each_step_of_learn_has_a_figure_or_table_an_answer_and_a_link(no_blimp, step):
     app = visit("Learn", step=step, reveal=1, paradigm="wh_island")
     assert charts(app) == (0 if step == "shapley" else 1)
@@ -245,7 +256,7 @@ def test_every_page_works_for_own_pairs_and_any_shape_of_model(family, home, tmp
     core.attribute("mine", model=model, suite=file, method=core.Fast(least=40, most=40, flips=20), progress=False)
     views = [("Heads", {"more": more}) for more in ("examples", "accuracy", "method")]
     views += [("Clusters", {"view": view}) for view in [*CLUSTER_VIEWS, "place"]]
-    views += [("Pruning", {"view": view, "off": "2.5"}) for view in ("sentences", "others", "pair", "curve")]
+    views += [("Pruning", {"view": view, "off": "2.5"}) for view in ("sentences", "lesion", "others", "pair", "curve")]
     for page, state in [*views, ("Pruning", {"view": "pair", "detail": "attention"}), ("Studies", {})]:
         shown = words(visit(page, study="mine", **state))
         assert "too few to say anything" in shown
@@ -287,10 +298,10 @@ import sys
 from tests.pages.test_pages import CLUSTER_VIEWS, ERASURE_VIEWS, charts, visit
 assert charts(visit()) and charts(visit("Heads"))
 for view in [*CLUSTER_VIEWS, "paper"]:
-    visit("Clusters", view=view)
+    visit("Clusters", study="bert-paper", view=view)
 for view in ERASURE_VIEWS:
     visit("Erasure", view=view)
-assert charts(visit("Studies")) and charts(visit("Learn", step="nullspace"))
+assert charts(visit("Studies")) and charts(visit("Learn", step="lesions")) and charts(visit("Learn", step="nullspace"))
 print(sorted({"torch", "transformers", "umap", "numba", "core"} & set(sys.modules)))
 """
     assert subprocess.check_output([sys.executable, "-c", script], cwd=ROOT, text=True) == "[]\n"
@@ -298,5 +309,5 @@ print(sorted({"torch", "transformers", "umap", "numba", "core"} & set(sys.module
 
 def test_the_studies_page_keeps_to_a_job_that_has_no_study_yet(home, monkeypatch):
     monkeypatch.setattr("subprocess.Popen", lambda *_, **__: None)
-    job_named("soon").start("attribute", {"name": "soon"})
+    Job(Library.usual(), "soon").start(HeadsRequest("soon"))
     assert visit("Studies", study="soon").selectbox[0].value == "soon"

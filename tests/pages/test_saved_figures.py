@@ -22,9 +22,19 @@ OUTSIDE = """() => {
 @pytest.mark.parametrize(
     ("link", "name", "width", "words"),
     [
-        ("Heads?paradigm=wh_island", "map", "85mm", ["Wh-island", "A dot marks", "A ring marks", "study bert"]),
+        (
+            "Heads?study=bert-paper&paradigm=wh_island",
+            "map",
+            "85mm",
+            ["Wh-island", "A dot marks", "A ring marks", "study bert-paper"],
+        ),
         ("Heads?side=reliance&head=8.10", "reliance", "174mm", ["head 8.10", "95% intervals"]),
-        ("Clusters?k=20", "cluster-map", "174mm", ["k = 20", "survives retraining", "words of its sentences"]),
+        (
+            "Clusters?study=bert-paper&k=20",
+            "cluster-map",
+            "174mm",
+            ["k = 20", "survives retraining", "words of its sentences"],
+        ),
     ],
 )
 def test_a_saved_figure_stands_alone(tabs, offline, link, name, width, words):
@@ -37,7 +47,7 @@ def test_a_saved_figure_stands_alone(tabs, offline, link, name, width, words):
     assert sheet.get("width") == width
     assert not list(sheet.iter(f"{SVG}image"))
     if name == "map":
-        assert len(sheet.findall(f".//{SVG}g[@class='hm']//{SVG}rect")) == core.open_study("bert").grid.size
+        assert len(sheet.findall(f".//{SVG}g[@class='hm']//{SVG}rect")) == core.open_study("bert-paper").grid.size
     if name == "cluster-map":
         assert len(sheet.findall(f".//{SVG}text[@class='legendtext']")) == 20
     shown = tabs("about:blank")

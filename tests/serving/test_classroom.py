@@ -14,8 +14,6 @@ from playwright.sync_api import expect
 
 from benchmarks import browser as driver
 from headscope import core
-from headscope.core.analysis import coalitions
-from headscope.core.pipelines import lesson
 from headscope.core.serving import classroom
 
 from .. import tiny
@@ -25,16 +23,19 @@ from ..pages.browsing import cell, environment, settled, sign_in
 DEEP_LINKS = [
     "",
     "Heads?paradigm=binding&more=method",
-    "Heads?other=roberta",
+    "Heads?study=bert-paper&other=roberta-paper",
     "Clusters?k=20",
     "Clusters?view=inspect&k=7",
     "Clusters?view=place",
     "Pruning?off=8.8&view=curve",
+    "Pruning?lesion=anaphor_agreement&dose=20",
+    "Pruning?view=lesion",
     "Erasure?view=losses&erasers=inlp,alterrep",
     "Erasure?view=flipped&layer=10",
     "Studies?study=subjecthood",
     "Studies?view=heads",
-    "Learn?step=shapley&member=9.4",
+    "Learn?step=shapley",
+    "Learn?step=lesions",
     "Learn?step=glossary",
 ]
 FITS = """() => {
@@ -131,23 +132,12 @@ def test_from_a_spreadsheet_to_a_heatmap_and_a_live_prune(tabs, tiny_gpt2, home,
         page.get_by_role("link", name="Pruning", exact=True).click()
         cell(page, "1.2").click()
         expect(page.get_by_text("Live, on Passives.xlsx: 1 head off")).to_be_visible()
-        expect(page.locator(".hs-tiles")).to_contain_text(f"{core.prune('week3', heads='1.2')['margin_after'][0]:.2f}")
+        expect(page.locator(".hs-tiles")).to_contain_text(f"{core.prune('week3', heads='1.2')['margin_after'][0]:z.2f}")
 
 
-def test_the_lessons_shapley_values_add_up_and_match_the_definition():
-    worth = {frozenset(on): each for on, each in [((), 0.5), (["0.1"], 0.8), (["0.10"], 0.6), (["0.1", "0.10"], 1.0)]}
-    assert [coalitions.value(worth, name) for name in coalitions.team(worth)] == pytest.approx([0.35, 0.15])
-    for paradigm in lesson.PARADIGMS:
-        real = lesson.coalitions(paradigm)
-        team = coalitions.team(real)
-        assert sum(coalitions.value(real, name) for name in team) == pytest.approx(
-            real[frozenset(team)] - real[frozenset()]
-        )
-
-
-def test_after_prepare_the_demos_links_need_no_network(tabs, real_bert, home, cli):
+def test_after_prepare_the_demos_links_need_no_network(tabs, blimp, home, cli):
     def statuses(*flags):
-        return pd.read_csv(io.StringIO(cli("prepare", "--study", "bert", *flags)[1])).set_index("kind")["status"]
+        return pd.read_csv(io.StringIO(cli("prepare", "--study", "gpt2", *flags)[1])).set_index("kind")["status"]
 
     assert statuses("--check").to_dict() == {"model": "ready", "corpus": "ready", "answers": "missing"}
     assert set(statuses()) == {"ready"}
@@ -168,7 +158,7 @@ def test_after_prepare_the_demos_links_need_no_network(tabs, real_bert, home, cl
 def test_with_no_network_prepare_lists_what_is_missing_with_sizes(no_blimp, tmp_path):
     variables = environment(tmp_path, HF_HOME=str(tmp_path), HF_ENDPOINT=tiny.closed_address())
     done = subprocess.run(
-        [*driver.HEADSCOPE, "prepare", "--study", "roberta"], env=variables, capture_output=True, text=True
+        [*driver.HEADSCOPE, "prepare", "--study", "roberta-paper"], env=variables, capture_output=True, text=True
     )
     assert done.stdout.splitlines()[1:] == ["model,FacebookAI/roberta-base,499,missing", "corpus,blimp,29,missing"]
     assert (done.returncode, "Traceback" in done.stderr) == (1, False)

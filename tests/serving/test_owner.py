@@ -14,7 +14,6 @@ from benchmarks import browser as driver
 from headscope import core
 from headscope.core.serving import server
 from headscope.core.serving.owner import Door
-from headscope.core.store.library import is_shared
 
 from ..pages.browsing import CLASS_HOST, TOKEN, environment, settled, sign_in
 from .relays import Forward, nginx
@@ -110,14 +109,14 @@ def test_a_visitor_behind_a_bare_port_forward_can_change_nothing(browser, tabs, 
         for page in (owner, second):
             page.get_by_role("button", name="Hide from visitors").dblclick()
             expect(page.get_by_role("button", name="Share with visitors")).to_be_enabled()
-            assert not is_shared(study)
+            assert not study.is_shared
 
         visitor.on("download", lambda _: pytest.fail("A hidden study's report was served."))
         visitor.get_by_role("button", name="Report").click()
-        expect(visitor.get_by_test_id("stDownloadButtonError")).to_be_visible()
+        expect(visitor.get_by_text("so no file was saved")).to_be_visible()
 
         owner.get_by_role("button", name="Sign out").click()
         expect(owner.get_by_text("I am the owner")).to_be_visible()
         second.get_by_role("button", name="Share with visitors").click()
         expect(second.get_by_text("I am the owner")).to_be_visible()
-        assert not is_shared(study)
+        assert not study.is_shared

@@ -48,9 +48,7 @@ def _one(lesion: Lesion, dose: int) -> None:
         downloads.chart("dose-curve", figures.dose_curve(rows, lesion.kind, dose, target, 300), rows, how)
     with right:
         text.finding(f"At its full dose, the lesion's verdict is “{verdict}”. {verdict.meaning}")
-        text.caption(
-            f"This is of the whole target, and by stricter rules than the live sentence above. {_probe(lesion)}"
-        )
+        text.caption(f"The verdict has stricter rules than the live sentence above. {_probe(lesion)}")
     text.table(
         [f"With all {text.counted(lesion.size, lesion.kind)} off", "Accuracy", "Pairs"],
         [(each.name, f"{each.baseline:.0%} → {each.pruned:.0%}", each.pairs) for each in _scores(lesion)],

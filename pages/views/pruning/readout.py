@@ -113,7 +113,8 @@ def _explanation(live: Live, score: Score, leading: Score | CrossFitted, mask: C
         notes.append("The pairs that the lesion's search may have seen are left out.")
     if training := study.settings.training:
         notes.append(
-            "Accuracy asks about each pair in both orders. In one, a mere lean to a position counts as a loss."
+            "Accuracy shows it each pair in both orders. One-order accuracy also falls if it merely comes to favour "
+            "the first or the second position."
         )
         if study.suite_named(suite).hash != training["suite_hash"]:
             notes.append("These sentences are outside the classifier's training.")

@@ -22,7 +22,7 @@ def listing() -> None:
     studies, owner = access.visible(library.all()), access.is_owner()
     with st.container():
         if gone := st.session_state.pop("gone", None):
-            text.notice(f"The study “{gone}” was renamed or deleted since this page was drawn, so nothing was saved.")
+            text.notice(f"The study “{gone}” has been renamed, deleted or hidden, so no file was saved.")
     if owner:
         jobs.watch()
     rows = {
@@ -93,7 +93,7 @@ def _archive(study: Study, is_owner: Callable[[], bool]) -> bytes:
 
 
 def _note_if_gone(study: Study) -> None:
-    if not study.exists:
+    if not (study.exists and (study.is_shared or access.is_owner())):
         st.session_state["gone"] = study.name
         url.change({"study": None})
 
