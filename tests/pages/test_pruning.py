@@ -92,7 +92,8 @@ def test_with_no_model_the_top_heads_show_recorded_results(study, tiny_model, tm
 @pytest.mark.parametrize(("measure", "axis"), [("margin", "Mean margin"), ("one_order", "One-order accuracy")])
 def test_curves_come_by_each_measure_with_their_controls(study, measure, axis):
     for chart in (drawn := visit("Pruning", study="tiny", view="curve", measure=measure).get("plotly_chart")):
-        assert all(each in chart.proto.spec for each in (axis, "Unrelated top heads", "Cost to other phenomena"))
+        assert all(each in chart.proto.spec for each in (axis, "Random heads"))
+        assert ("Unrelated top heads" in chart.proto.spec) == (measure == "margin")
     assert len(drawn) == 2
 
 
@@ -116,7 +117,7 @@ def test_a_lesion_its_dose_and_clicked_heads_combine_in_every_view(study, parts)
     assert (charts(app), len(app.toast)) == (1, 0)
     assert margins(rows.iloc[-1]).replace(" ", "\u00a0") in read(visit("Pruning", **state, view="others"))
     pair = {"good": "the cat saw it .", "bad": "the cat saw who ."}
-    margin = core.pair(study, *pair.values(), heads="0.1", **mask)["margin_after"].iloc[0]
+    margin = core.judge_pair(study, *pair.values(), heads="0.1", **mask)["margin_after"].iloc[0]
     assert f"<td>{margin:z.2f} (" in read(visit("Pruning", **state, view="pair", **pair))
     assert "What each lesion costs" in read(visit("Pruning", **state, about="all"))
     assert ("Where it is most active" in read(visit("Pruning", **state, about="neurons"))) == (parts == "neurons")

@@ -75,7 +75,7 @@ def test_items_that_are_not_pairs_break_no_page(home, tiny_gpt2):
     for item, noun in enumerate(["cat", "dog", "girl", "boy"]):
         for (filler, word), (gap, thing) in product({"+": "what", "-": "that"}.items(), {"+": "", "-": " it"}.items()):
             rows.append(f"{item},{filler},{gap},I know {word} the {noun} found{thing} [today].")
-    design = opened("\n".join(rows), "design.csv", contrast=("filler=+", "gap=-"))
+    design, _ = opened("\n".join(rows), "design.csv", contrast=("filler=+", "gap=-"))
     study = core.attribute(
         "design", model=tiny_gpt2, suite=design, method=core.Fast(least=40, most=40, flips=20), progress=False
     )

@@ -34,13 +34,18 @@ def curves(_: Live, score: Score) -> None:
         figure = figures.curve(pruning.curve(rows, measure), heading, 360, measure=measure)
         with column:
             downloads.chart(name, figure, rows, how)
-    controls = (
-        " “Unrelated top heads” are other phenomena's, switched off on these pairs. “Cost to other phenomena” is this "
-        "paradigm's top heads, switched off on theirs."
-    )
-    text.caption(
-        f"These curves are stored, so your mask does not change them. {how} The grey band is the range of "
-        f"{RANDOM_DRAWS} draws.{controls if 'others_pruned' in own else ''}"
-    )
+    notes = [f"These curves are stored, so your mask does not change them. {how}"]
+    notes.append(f"The grey band is the range of {RANDOM_DRAWS} draws.")
+    if measure == "one_order":
+        notes.append(
+            "Here the classifier sees each pair in one order, as in the paper. If it merely comes to favour one "
+            "position, that counts as a loss, though it may still prefer every grammatical sentence."
+        )
+    elif "others_pruned" in own:
+        notes.append(
+            "“Unrelated top heads” are other phenomena's, switched off on these pairs. “Cost to other phenomena” is "
+            "this paradigm's top heads, switched off on their pairs."
+        )
+    text.caption(" ".join(notes))
     if not is_fair:
         jobs.offer_resume(study)

@@ -32,14 +32,17 @@ def offer(shelf: Shelf, paradigm: str) -> None:
             f"Search for the parts that “{title(paradigm)}” depends on, sparing other phenomena and fluency. The "
             "search stops when the model is down to guessing, or at the size below."
         )
-        target = st.radio("Remove", list(targets), format_func=targets.__getitem__, horizontal=True)
-        kind = st.radio("By switching off", [NEURONS, HEADS], horizontal=True)
+        st.radio("Remove", list(targets), format_func=targets.__getitem__, horizontal=True, key="lesion-target")
+        kind = st.radio("By switching off", [NEURONS, HEADS], horizontal=True, key="lesion-kind")
         largest = LARGEST_SIZE if kind == NEURONS else shelf.study.grid.size
-        size = st.number_input(f"At most so many {kind}", 1, largest, min(USUAL_SIZES[kind], largest))
-        st.button("Search", type="primary", on_click=_start, args=(shelf, target, Wish(kind, int(size))))
+        st.number_input(f"At most so many {kind}", 1, largest, min(USUAL_SIZES[kind], largest), key=f"lesion-{kind}")
+        st.button("Search", type="primary", on_click=_start, args=(shelf,))
 
 
-def _start(shelf: Shelf, target: str, wish: Wish) -> None:
+def _start(shelf: Shelf) -> None:
+    """The form is read here, as a size that was typed just before the click arrives together with it."""
+    target, kind = st.session_state["lesion-target"], st.session_state["lesion-kind"]
+    wish = Wish(kind, st.session_state.get(f"lesion-{kind}"))
     st.session_state.update({_SEARCH: FindLesion(shelf, target, wish, uuid4().hex), _FORM: False})
 
 
