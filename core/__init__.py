@@ -4,6 +4,7 @@ from .api.erasure import entail, probe
 from .api.languages import transfer
 from .api.lesions import lesion, neuron
 from .api.library import delete, export, export_study, import_study, open_study, rename, report, share, studies
+from .api.listening import generate, profile
 from .api.making import attribute, cross_prune, erase, pairs, read_suite, resume, retrain
 from .api.pruning import attention, choose_heads, deciding_heads, judge_pair, place, prune
 from .api.scoring import score
@@ -29,6 +30,7 @@ __all__ = [
     "erase",
     "export",
     "export_study",
+    "generate",
     "import_study",
     "judge_pair",
     "lesion",
@@ -37,6 +39,7 @@ __all__ = [
     "pairs",
     "place",
     "probe",
+    "profile",
     "prune",
     "read_suite",
     "rename",

@@ -2,7 +2,7 @@
 
 import io
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from typing import Any
@@ -17,6 +17,8 @@ class Step:
     done: int
     total: int
     seconds_left: float | None
+    so_far: Sequence[str] = ()
+    """Text that is being written, as far as it has got."""
 
 
 Progress = bool | Callable[[Step], None]

@@ -4,7 +4,7 @@ import streamlit as st
 
 from headscope.core.serving.questions import Score
 from headscope.core.studies.lesions import Shelf
-from headscope.pages.views.pruning import lesions, pairs, search, settings
+from headscope.pages.views.pruning import hearing, lesions, pairs, search, settings, takeover
 from headscope.pages.views.pruning.curves import curves
 from headscope.pages.views.pruning.own_pair import own_pair
 from headscope.pages.views.pruning.readout import readout
@@ -14,6 +14,7 @@ from headscope.pages.widgets.live import Live
 VIEWS = {
     "sentences": ("Sentences", pairs.sentences),
     "lesion": ("Lesions", lesions.view),
+    "hear": ("Hear it", hearing.hear),
     "others": ("Who else is hurt", pairs.others),
     "pair": ("Your own pair", own_pair),
     "curve": ("Curves", curves),
@@ -35,17 +36,23 @@ with frame.page("Pruning"):
     controls, outcome = st.columns([2, 3], gap="medium")
     with controls:
         mask = grid.current(shelf)
-        grid.head_grid(shelf, paradigm, maps.mean([paradigm]), frame.unit(study))
-        text.caption("Orange heads help this paradigm most. A lesion is a set of neurons or heads found by a search.")
+        drawing, colours = st.container(), st.container()
         chosen = settings.choose(study, paradigm)
         frame.caveats(study, [paradigm])
+    ablation = mask.ablation(chosen.off)
+    with colours:
+        # The grid never waits for a download.
+        at_hand = chosen.suite if study.suite_named(chosen.suite).at_hand(paradigm) else "starter"
+        colouring = takeover.colouring(live, Score(study, at_hand, paradigm, ablation, lesioned=bool(mask.lesion)))
+    with drawing:
+        grid.head_grid(shelf, paradigm, *colouring)
 
     downloads.about(study, paradigm, mask.lesion.name if mask.lesion else "")
     with outcome, st.container(key="outcome"):
         with st.container():
             search.follow(live, shelf)
             suite = settings.usable_suite(study, paradigm, chosen.suite)
-        score = Score(study, suite, paradigm, mask.ablation(chosen.off), lesioned=bool(mask.lesion))
+        score = Score(study, suite, paradigm, ablation, lesioned=bool(mask.lesion))
         readout(live, score, mask, chosen.with_controls)
         labels = {name: label for name, (label, _) in VIEWS.items()}
         view = url.switch("view", "Show", labels, default="lesion" if mask.lesion else "sentences")

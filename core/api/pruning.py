@@ -93,7 +93,7 @@ def prune(
     if sentences and controls:
         raise HeadscopeError("Controls are of whole paradigms.", "Ask for the sentences or for the controls.")
     scored, names = tables.to_score(opened, suite, paradigms)
-    ablation = _ablation(opened, heads or (), off, lesion, dose)
+    ablation = chosen_ablation(opened, heads or (), off, lesion, dose)
     trials = [tables.trial(opened, scored.paradigm(name), ablation, *given) for name in names]
     if lesion is not None:
         trials = [unseen(opened, scored.paradigm(name), trial) for name, trial in zip(names, trials, strict=True)]
@@ -107,7 +107,8 @@ def prune(
     return table if lesion is None else table.assign(lesion=lesion)
 
 
-def _ablation(study: HeadStudy, heads: Heads, off: str | None, lesion: str | None, dose: int | None) -> Ablation:
+def chosen_ablation(study: HeadStudy, heads: Heads, off: str | None, lesion: str | None, dose: int | None) -> Ablation:
+    """What the arguments that these functions share say is off."""
     mask = study.grid.parse(heads)
     if lesion is None:
         if dose is not None:
@@ -145,7 +146,7 @@ def judge_pair(
 
     opened = Library.usual().heads(study)
     return pair.judge_pair(
-        shared_lab(), opened, pair.typed_pair(good, bad), _ablation(opened, heads, off, lesion, dose)
+        shared_lab(), opened, pair.typed_pair(good, bad), chosen_ablation(opened, heads, off, lesion, dose)
     ).sentences()
 
 
@@ -165,7 +166,7 @@ def deciding_heads(
 
     opened = Library.usual().heads(study)
     return pair.deciding_heads(
-        shared_lab(), opened, pair.typed_pair(good, bad), _ablation(opened, heads, off, lesion, dose)
+        shared_lab(), opened, pair.typed_pair(good, bad), chosen_ablation(opened, heads, off, lesion, dose)
     )
 
 
@@ -187,5 +188,5 @@ def attention(
     opened = Library.usual().heads(study)
     (watched,) = opened.grid.parse([head])
     return pair.attention(
-        shared_lab(), opened, pair.typed_pair(good, bad), _ablation(opened, heads, off, lesion, dose), watched
+        shared_lab(), opened, pair.typed_pair(good, bad), chosen_ablation(opened, heads, off, lesion, dose), watched
     )

@@ -7,7 +7,7 @@ from dataclasses import fields
 from pathlib import Path
 
 from ..ablation import GAMES, HEADS, NEURONS, WAYS_OFF
-from ..api import erasure, languages, lesions, library, making, pruning, scoring
+from ..api import erasure, languages, lesions, library, listening, making, pruning, scoring
 from ..data.hints import Hints
 from ..errors import HeadscopeError
 from ..models.judges import JUDGES
@@ -161,6 +161,17 @@ def _live(add: Add) -> None:
     view.add_argument("--deciding-heads", action="store_true", help="what each head adds to this pair's margin")
     view.add_argument("--attention", dest="head", metavar="HEAD", help="where this head looks, word by word")
     off(sub)
+
+    sub = _about_study(add, "generate", printing(listening.generate), "let the whole and the pruned model write")
+    sub.add_argument("prompt", metavar="PROMPT", help="a beginning, or for a masked model a sentence with ___ in it")
+    sub.add_argument("--heads", metavar="8.8,11.4", help="the heads to switch off")
+    _lesion_flags(sub)
+    sub.add_argument("--words", type=int, metavar="N", help="how many to write (default: 12)")
+    sub.add_argument("--likeliest", action="store_true", help="list the likeliest tokens at each step instead")
+    off(sub)
+
+    sub = _about_study(add, "profile", printing(listening.profile), "list the relations that heads' attention follows")
+    sub.add_argument("--treebank", metavar="PATH", help="a CoNLL-U file or folder (default: English EWT)")
 
 
 def _lesions(add: Add) -> None:

@@ -63,6 +63,7 @@ class Lab:
         self._loaded: LRUCache[str, tuple[Any, Memo, int]] = LRUCache(MODEL_BYTES, lambda entry: entry[2])
         self._means: LRUCache[str, Means] = LRUCache(8)
         self._lock = RLock()
+        self._last_loaded: Hardware | None = None
 
     def report(self, doing: str, share: float) -> None:
         if self._report:
@@ -83,6 +84,11 @@ class Lab:
 
         self.report("Finding the model", 0.2)
         return downloading if self._report else self._progress
+
+    @property
+    def last_used(self) -> Hardware:
+        """The check on loading may have moved a model to another device or precision than the `hardware`'s."""
+        return self._last_loaded or self.hardware
 
     def checkpoint(self, model: ModelSpec) -> Checkpoint:
         return self._find(model, self._finding())
@@ -125,6 +131,7 @@ class Lab:
                 self.report("Loading the weights", 0.7)
                 memo: Memo = LRUCache(HIDDEN_STATE_BYTES, lambda state: min(state.hidden.nbytes, HIDDEN_STATE_BYTES))
                 self._loaded[key] = load(checkpoint), memo, min(checkpoint.size, MODEL_BYTES)
+                self._last_loaded = self._loaded[key][0].network.hardware
             return self._loaded[key][:2]
 
     def measure_means(self, study: HeadStudy) -> dict[str, Floats]:

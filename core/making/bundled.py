@@ -50,7 +50,9 @@ def rebuild(name: str, library: Library, into: Path, progress: Progress = True) 
     request, place = RECIPES[name], Study(name, into / name)
     if isinstance(request, ErasureRequest):
         return run.erase(request, place, progress)
-    study = run.attribute(request, library, place, progress, optional=("coalitions",) if name == LESSON else ())
+    study = run.attribute(
+        request, library, place, progress, optional=("coalitions", "profile") if name == LESSON else ("profile",)
+    )
     if name in WITH_LESIONS:
         lesions.of_every_phenomenon(study, progress)
     return study

@@ -11,8 +11,9 @@ from ..erasure.erasers import ERASERS, check_strength
 from ..erasure.probes import PENALTY
 from ..errors import HeadscopeError, unknown
 from ..models import checkpoints
+from ..models.preflight import examine
 from ..models.spec import ModelSpec
-from ..progress import Progress
+from ..progress import Progress, note
 from ..store.manifest import Manifest
 from ..studies.settings import ErasureSettings
 from .requests import ErasureRequest, Sweep
@@ -26,8 +27,9 @@ def plan(request: ErasureRequest, progress: Progress = True) -> Manifest:
     check_count("The seed", request.seed, least=0)
     concept, bank = Concept.named(request.concept), open_treebank(request.treebank)
     balanced(bank.nouns(concept), concept, request.seed)
+    for warning in examine(request.model, erasure=True).warnings:
+        note(warning)
     checkpoint = checkpoints.find(request.model, progress)
-    checkpoint.require_encoder()
     order, depth = nli.label_order(checkpoint.config, checkpoint.name, request.labels), checkpoint.shape[0]
     probed = _layers(request.layers, range(depth))
     most = checkpoint.config.get("hidden_size", checkpoint.config.get("dim", 768)) // 2

@@ -37,8 +37,14 @@ class Plan:
     """The study whose adapter is still to be copied."""
 
 
-def plan(request: HeadsRequest, library: Library, stored: HeadStudy | None = None, progress: Progress = True) -> Plan:
-    """`stored` is the study that already has the request's name, if any."""
+def plan(
+    request: HeadsRequest,
+    library: Library,
+    stored: HeadStudy | None = None,
+    progress: Progress = True,
+    elsewhere: bool = False,
+) -> Plan:
+    """`stored` is the study that has the request's name, if any. Work that runs `elsewhere` needs no memory here."""
     before = stored.settings if stored else None
     if request.judge is not None:
         judge_kind(request.judge)
@@ -53,7 +59,7 @@ def plan(request: HeadsRequest, library: Library, stored: HeadStudy | None = Non
     for name in chosen:
         suite.paradigm(name)
     donor = _donor(request, library, stored)
-    model, checkpoint = _model(request, suite, stored, donor, progress)
+    model, checkpoint = _model(request, suite, stored, donor, progress, elsewhere)
     judge, reason = choose_judge(request.judge or (before.judge if before else None), checkpoint, suite, bool(donor))
     if reason:
         note(reason)
@@ -114,7 +120,12 @@ def _donor(request: HeadsRequest, library: Library, stored: HeadStudy | None) ->
 
 
 def _model(
-    request: HeadsRequest, suite: Suite, stored: HeadStudy | None, donor: HeadStudy | None, progress: Progress
+    request: HeadsRequest,
+    suite: Suite,
+    stored: HeadStudy | None,
+    donor: HeadStudy | None,
+    progress: Progress,
+    elsewhere: bool,
 ) -> tuple[ModelSpec, Checkpoint]:
     known = stored or donor
     if known and request.model in (None, known.model.name) and request.revision in (None, known.model.revision):
@@ -123,6 +134,11 @@ def _model(
     name = request.model or (known.model.name if known else default_model(suite))
     if not request.model and not known and name == MULTILINGUAL_MODEL:
         note(f"The model is {name}, as the sentences do not look English. --model names another.")
+    checkpoints.outline(name, request.revision)  # A mistyped name is refused before PyTorch is imported.
+    from ..models.preflight import examine
+
+    for warning in examine(name, request.revision, elsewhere=elsewhere).warnings:
+        note(warning)
     checkpoint = checkpoints.find(name, progress, request.revision)
     if donor and (changed := donor.model.difference(checkpoint)):
         raise HeadscopeError(

@@ -92,7 +92,15 @@ class Retrain:
     source: str
 
 
-Request = HeadsRequest | ErasureRequest | Resume | CrossPrune | Retrain
+@dataclass(frozen=True)
+class Profile:
+    """Store what the attention of a study's heads follows in a treebank."""
+
+    name: str
+    treebank: str
+
+
+Request = Profile | HeadsRequest | ErasureRequest | Resume | CrossPrune | Retrain
 _TYPES = {kind.__name__: kind for kind in (*get_args(Request), Sweep, Fast, Permutation, Recipe)}
 
 

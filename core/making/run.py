@@ -3,6 +3,7 @@
 from dataclasses import asdict, replace
 
 from ..errors import Cure, HeadscopeError
+from ..live.lab import Lab
 from ..progress import Progress
 from ..store import archive
 from ..store.manifest import Manifest
@@ -12,7 +13,8 @@ from ..studies.library import Library
 from ..studies.study import Study
 from . import keeping, names, plan_heads
 from .heads import Attributing
-from .requests import CrossPrune, ErasureRequest, HeadsRequest, Request, Resume, Retrain
+from .requests import CrossPrune, ErasureRequest, HeadsRequest, Profile, Request, Resume, Retrain
+from .tables import profile
 
 
 def run(
@@ -31,6 +33,10 @@ def run(
             return _resume(library.open(request.name), library, progress, scheduler)
         case CrossPrune():
             return _cross_prune(library.heads(request.source), library, place, progress, scheduler)
+        case Profile():
+            study = library.heads(request.name)
+            profile.keep(study, profile.profile(Lab(progress=progress), study, request.treebank, progress))
+            return study
         case Retrain():
             return _retrain(library.heads(request.source), place, progress, scheduler)
 
@@ -50,7 +56,7 @@ def attribute(
         )
     study = HeadStudy(place.name, place.folder, place.bundled)
     stored = study if place.exists and names.has_work(place) and place.kind == "heads" else None
-    plan = plan_heads.plan(request, library, stored, progress)
+    plan = plan_heads.plan(request, library, stored, progress, elsewhere=bool(scheduler))
     wanted = replace(plan.manifest, optional=[*plan.manifest.optional, *optional])
     work = Attributing(study, wanted, progress, suite=plan.suite, donor=plan.donor, scheduler=scheduler)
     return work.run()

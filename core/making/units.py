@@ -28,9 +28,9 @@ class Unit:
     makers: tuple[str, ...]
 
     def run(self, lab: Lab, study: HeadStudy) -> Done:
-        lab.judge(study)
+        machine = lab.judge(study).network.hardware.describe()
         start, tables = time.perf_counter(), {}
         for name in self.makers:
             maker: Maker = resolve_name(name)
             tables |= maker(lab, study, self.paradigm)
-        return Done(self.paradigm.name, tables, time.perf_counter() - start, lab.hardware.describe())
+        return Done(self.paradigm.name, tables, time.perf_counter() - start, machine)

@@ -113,7 +113,7 @@ class Work(ABC, Generic[S]):
     def timed(self, stage: str) -> Iterator[None]:
         start = time.perf_counter()
         yield
-        self.record(stage, time.perf_counter() - start, self.lab.hardware.describe())
+        self.record(stage, time.perf_counter() - start, self.lab.last_used.describe())
 
     def record(self, stage: str, seconds: float, machine: str) -> None:
         """Note in the manifest how long some work took, and what it ran on."""

@@ -6,12 +6,13 @@ from typing import TYPE_CHECKING
 import pandas as pd
 
 from ..ablation import Ablation
+from ..analysis.maps import HeadMap
 from ..analysis.specificity import Controls
 from ..data.suites import Suite
 from ..data.task import Item, Paradigm
 from ..lesions.find import Wish
 from ..lesions.lesion import Lesion
-from ..live import controls, entail, lesion, neurons, pair, place, prune
+from ..live import controls, entail, generate, lesion, neurons, pair, place, prune, takeover
 from ..live.lab import Lab
 from ..live.prune import Pruned, Trial
 from ..live.score import BeforeAndAfter, under
@@ -187,6 +188,39 @@ class Transfer(AboutStudy):
 
     def answer(self, lab: Lab) -> pd.DataFrame:
         return transfer(lab, self.study, self.language, self.target, self.wish, lab.tell)
+
+
+@dataclass(frozen=True)
+class Contributions:
+    """What each head contributes in the whole model, and while the score's parts are off."""
+
+    score: Score
+    priority: int = field(default=SOON, compare=False)
+
+    def answer(self, lab: Lab) -> tuple[HeadMap, HeadMap]:
+        study, trial = self.score.study, self.score.trial()
+        return takeover.contributions(lab, study, trial.whole()), takeover.contributions(lab, study, trial)
+
+
+@dataclass(frozen=True)
+class IsMasked(AboutStudy):
+    study: HeadStudy
+    priority: int = NOW
+
+    def answer(self, lab: Lab) -> bool:
+        return not lab.checkpoint(self.study.model).causal
+
+
+@dataclass(frozen=True)
+class Speech(AboutStudy):
+    study: HeadStudy
+    prompt: str
+    ablation: Ablation
+    words: int
+    priority: int = NOW
+
+    def answer(self, lab: Lab) -> tuple[generate.Utterance, generate.Utterance]:
+        return generate.speak(lab, self.study, self.prompt, self.ablation, self.words)
 
 
 @dataclass(frozen=True)

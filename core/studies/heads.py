@@ -136,6 +136,9 @@ class HeadStudy(Study):
     def diagnostics(self) -> pd.DataFrame:
         return self._with_phenomena(self.table("diagnostics"))
 
+    def profile(self) -> pd.DataFrame:
+        return self.table("profile")[list(self.registered("profile").columns)]
+
     def _is_earlier(self, table: str) -> bool:
         """Whether to read what version 0.1.0 stored, because the fair table that replaces it is not yet as far."""
         return self.has(f"paper-{table}") and not self.finished(f"paper-{table}") <= self.finished(table)

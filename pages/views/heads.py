@@ -21,6 +21,8 @@ from headscope.core.studies.heads import HeadStudy
 from headscope.pages.widgets import downloads, frame, jobs, references, text, url
 from headscope.pages.widgets.topics import Choice
 
+from .profile import what_it_does
+
 DOTS = "A dot marks a value that cannot be told from zero."
 
 
@@ -80,7 +82,7 @@ def one_map(study: HeadStudy, topic: Choice, special: bool) -> None:
         text.caption(f"{judged_by(study)}; values from {title_of(study.settings.suite)}. {DOTS} {note}")
     chosen, heading = None, _heading(topic, special)
     with right:
-        sides = {"ranked": "Strongest heads", "reliance": "Who relies on a head"}
+        sides = {"ranked": "Strongest heads", "reliance": "One head: who needs it, and what it does"}
         if url.switch("side", "Beside the map", sides) == "ranked":
             figure = figures.ranked(values, held or NO_HEADS, label=frame.unit(study))
             downloads.chart("ranked-heads", figure, _table(values, held).iloc[values.ranking], f"{heading}.")
@@ -93,6 +95,8 @@ def one_map(study: HeadStudy, topic: Choice, special: bool) -> None:
     with picture:
         figure = figures.heatmap(values, heading, label=frame.unit(study), marked=held or NO_HEADS, chosen=chosen)
         clickable("map", study, figure, _table(values, held))
+    if chosen is not None:
+        what_it_does(study, chosen)
 
 
 def reliance(study: HeadStudy, values: HeadMap) -> int:

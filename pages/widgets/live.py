@@ -60,6 +60,13 @@ class Live:
 
         self.part([question], either)
 
+    def needed(self, question: Question[T], doing: str) -> T | None:
+        """An answer that controls are made from. Until it is there this gives None, and then the page runs again."""
+        if (answer := self.worker.answer(question)) and answer.value is not None:
+            return answer.value
+        self.show(question, lambda _: st.rerun(), doing)
+        return None
+
     def status(self, questions: Sequence[Question[Any]], doing: str) -> None:
         """Why some answers are not here: an error, a model that is loading, a queue, or just the work."""
         if error := self.error(*questions):
