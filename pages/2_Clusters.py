@@ -3,8 +3,9 @@
 import streamlit as st
 
 from headscope.core.analysis.scaling import DEFAULT_SCALING, SCALING_TITLES
-from headscope.core.studies import clustering
+from headscope.core.studies import clustering, languages
 from headscope.pages.views.clusters import checks, explore, placing
+from headscope.pages.views.clusters.languages import across
 from headscope.pages.widgets import downloads, frame, text, url
 
 FEWEST_TO_TRUST = 6
@@ -15,6 +16,7 @@ VIEWS = {
     "k": ("Choose k", explore.choose_k),
     "test": ("Test by pruning", checks.test),
     "compare": ("Compare studies", checks.compare),
+    "languages": ("Across languages", across),
     "place": ("Place my pairs", placing.place),
     "paper": ("The paper and this run", checks.paper),
 }
@@ -30,11 +32,12 @@ with frame.page("Clusters"):
     with columns[1]:
         k = url.number(st.slider, "k", "Number of clusters, k", range(1, len(default.paradigms) + 1), default.k)
     downloads.about(study, scaling, f"k{k}")
-    view = url.switch("view", "Show", {name: label for name, (label, _) in VIEWS.items()})
+    offered = [name for name in VIEWS if name != "languages" or languages.has_languages(study)]
+    view = url.switch("view", "Show", {name: VIEWS[name][0] for name in offered})
     if len(default.paradigms) < 2 and view != "paper":
         text.notice("This study has one paradigm, and clusters need at least two. Its map is on the Heads page.")
     else:
-        if len(default.paradigms) < FEWEST_TO_TRUST:
+        if len(default.paradigms) < FEWEST_TO_TRUST and view != "languages":
             text.notice(
                 "Scaling removes what the paradigms share, so with this few they look unlike however alike their "
                 "maps are. Compare them on the Heads page."

@@ -8,11 +8,13 @@ from headscope.pages.views.pruning import hearing, lesions, pairs, search, setti
 from headscope.pages.views.pruning.curves import curves
 from headscope.pages.views.pruning.own_pair import own_pair
 from headscope.pages.views.pruning.readout import readout
+from headscope.pages.views.pruning.regions import regions
 from headscope.pages.widgets import access, downloads, frame, grid, text, topics, url
 from headscope.pages.widgets.live import Live
 
 VIEWS = {
     "sentences": ("Sentences", pairs.sentences),
+    "regions": ("By region", regions),
     "lesion": ("Lesions", lesions.view),
     "hear": ("Hear it", hearing.hear),
     "others": ("Who else is hurt", pairs.others),
@@ -54,7 +56,8 @@ with frame.page("Pruning"):
             suite = settings.usable_suite(study, paradigm, chosen.suite)
         score = Score(study, suite, paradigm, ablation, lesioned=bool(mask.lesion))
         readout(live, score, mask, chosen.with_controls)
-        labels = {name: label for name, (label, _) in VIEWS.items()}
+        is_design = study.suite_named(suite).is_design(paradigm)
+        labels = {name: label for name, (label, _) in VIEWS.items() if name != "regions" or is_design}
         view = url.switch("view", "Show", labels, default="lesion" if mask.lesion else "sentences")
         with st.container(), frame.readable_errors():
             VIEWS[view][1](live, score)

@@ -3,11 +3,13 @@
 import streamlit as st
 
 from headscope.pages.views.studies import forms, shelf
+from headscope.pages.views.studies.quick_look import quick_look
 from headscope.pages.widgets import access, downloads, frame, text, url
 
 VIEWS = {
     "list": ("All studies", shelf.listing),
     "heads": ("New study of your pairs", forms.heads),
+    "score": ("Quick look", quick_look),
     "erasure": ("New erasure study", forms.erasure),
     "import": ("Import", shelf.importing),
 }

@@ -19,10 +19,10 @@ def _credit(studies: Sequence[HeadStudy | ErasureStudy]) -> str:
     return " ".join(f"Headscope study {study.name}: {judged_by(study)}." for study in studies)
 
 
-def about(study: HeadStudy | ErasureStudy | None, *details: str) -> None:
+def about(study: HeadStudy | ErasureStudy | None, *details: str, credit: str = "") -> None:
     """Say what this page shows, so that saved files carry it in their name and figures in their caption."""
     prefix = "-".join(filter(None, [study.name if study else "headscope", *details]))
-    st.session_state["about"] = {"prefix": prefix, "credit": _credit([study] if study else [])}
+    st.session_state["about"] = {"prefix": prefix, "credit": _credit([study]) if study else credit}
 
 
 def save(name: str, data: pd.DataFrame, caption: str | None = None) -> None:

@@ -75,6 +75,8 @@ class Live:
         elif not all(map(self.answered, questions)):
             if loading := self.worker.loading:
                 text.progress(loading[1], loading[0])
+            elif step := next(filter(None, map(self.worker.step, questions)), None):
+                text.progress(step.done / max(step.total, 1), f"{step.title}: {step.done} of {step.total} {step.unit}")
             else:
                 text.caption(self.queue() or doing)
 

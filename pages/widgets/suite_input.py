@@ -1,31 +1,41 @@
-"""Getting the user's own pairs: an upload, pasted text or a path, with a preview and any questions."""
+"""Getting the user's own pairs or designs: an upload, pasted text or a path, with a preview and any questions."""
 
 from itertools import islice
 from pathlib import Path
+from typing import Any
 
-import pandas as pd
 import streamlit as st
 
 from headscope.core import paths
 from headscope.core.data import tables
-from headscope.core.data.hints import NO_COLUMN, AmbiguousError, Hints
+from headscope.core.data.design import DESIGN_COLUMN
+from headscope.core.data.hints import NO_COLUMN, AmbiguousError, Ask, Hints
+from headscope.core.data.predictions import TOLERANCE
 from headscope.core.data.reading import OWN_COLUMNS, TEMPLATE, Reader
 from headscope.core.data.suites import OwnSuite, Suite, open_suite
 from headscope.core.errors import HeadscopeError, explained
 
-from . import access, downloads, text
+from . import access, text
+from .suite_preview import Understood, preview
 
 OWN = {"upload": "Upload files", "paste": "Paste text", "path": "A file or folder on this machine"}
-NAMED = {"blimp": "BLiMP", "starter": "Starter suite"}
-ORDERS = {"good-first": "The grammatical one comes first", "bad-first": "The ungrammatical one comes first"}
+NAMED = {"blimp": "BLiMP", "starter": "Starter suite", "multilingual": "Five languages"}
 LABELS = {"paradigm_column": "Paradigms", "phenomenon_column": "Phenomena"}
 PASTE_HINT = "Agreement:\n(1) a. The heron wades slowly.\n    b. *The heron wade slowly."
-PREVIEWED, NOTES_SHOWN = 5, 100
+OF_DESIGNS = {
+    "factors": ("The columns that are factors, with commas between them", "Those that vary within items"),
+    "formula": ("A formula, in place of a contrast or the file's own", "(critical;%a%) > (critical;%b%)"),
+    "margin": ("The comparisons whose effects a study adds up, by their numbers", "All with < or >"),
+    "tolerance": ("How many bits apart the sides of = may be", str(TOLERANCE)),
+}
+"""Each hint's label, and what stands in its empty box."""
+LONGEST_LABEL = 40
+"""A phone cuts a longer one off, so it is repeated beneath its list."""
 Source = dict[str, bytes] | Path
 
 
 def pick_suite(named: bool) -> Suite | None:
-    """None until there is a suite that was understood. `named` also offers BLiMP and the starter suite."""
+    """None until there is a suite that was understood. `named` also offers the suites that Headscope knows."""
     access.require_owner()
     ways = OWN | (NAMED if named else {})
     way = st.segmented_control(
@@ -41,32 +51,43 @@ def pick_suite(named: bool) -> Suite | None:
         return open_suite(way)
     if not (given := _source(way)):
         return None
+    read = _understood(*given)
+    if read:
+        preview(read)
+    _more_hints(list(read.suite.table.columns[len(OWN_COLUMNS) :]) if read else None, given[1])
+    return read.suite if read else None
+
+
+def _understood(name: str, stamp: object, source: Source) -> Understood | None:
+    """Read the source, and ask whatever that takes. One answer may lead to another question."""
     answers: dict[tuple[str, ...], Hints] = {}
-    paradigm, phenomenon = (st.session_state.get(f"{name} {given[1]}") for name in LABELS)
-    labels = Hints(paradigm_column=paradigm, phenomenon_column=phenomenon)
-    while True:
-        try:
-            suite, notes = _read(*given, labels, answers)
-            break
-        except AmbiguousError as doubt:
-            if doubt.topic in answers or not (answer := _ask(doubt)):
-                return None
-            answers[doubt.topic] = answer
-        except HeadscopeError as error:
-            text.notice(explained(error).on_page)
-            _label_columns([], given[1])
-            return None
-    _preview(suite, notes)
-    _label_columns(list(suite.table.columns[len(OWN_COLUMNS) :]), given[1])
-    return suite
+    said: dict[str, Any] = {hint: st.session_state.get(f"{hint} {stamp}") or None for hint in (*LABELS, *OF_DESIGNS)}
+    try:
+        while True:
+            try:
+                return _read(name, stamp, source, Hints(**said), answers)
+            except AmbiguousError as doubt:
+                if doubt.topic in answers:
+                    raise
+                if not (answer := _ask(doubt)):
+                    return None
+                answers[doubt.topic] = answer
+    except HeadscopeError as error:
+        text.notice(explained(error).on_page)
+        return None
 
 
-def _label_columns(others: list[str], stamp: object) -> None:
-    """For headers that were not recognised, or were mistaken."""
-    others = st.session_state.setdefault(f"columns {stamp}", others)
+def _more_hints(columns: list[str] | None, stamp: object) -> None:
+    """For headers that were not recognised or were mistaken, and for what a design predicts."""
+    others = [] if columns is None else [name for name in columns if name != DESIGN_COLUMN]
+    # A column that was chosen is no longer among the others, so the first reading's are kept.
+    others = st.session_state[f"columns {stamp}"] = st.session_state.get(f"columns {stamp}") or others
     with st.expander("Choose the columns that name paradigms and phenomena"):
         for column, (name, label) in zip(st.columns(2), LABELS.items(), strict=True):
             column.selectbox(label, [NO_COLUMN, *others], None, key=f"{name} {stamp}", placeholder="By the usual names")
+    with st.expander("For designs: other factors, a formula of your own, the margin"):
+        for name, (label, usual) in OF_DESIGNS.items():
+            st.text_input(label, key=f"{name} {stamp}", placeholder=usual)
 
 
 def _source(way: str) -> tuple[str, object, Source] | None:
@@ -92,7 +113,7 @@ def _source(way: str) -> tuple[str, object, Source] | None:
             return None
         inside = (each.stat().st_mtime_ns for each in islice(path.rglob("*"), 10_000) if each.is_file())
         return path.resolve().name, hash((path, path.stat().st_mtime_ns, *inside)), path
-    label = "Spreadsheets with a column of good and one of bad sentences, JSON, or starred lines of text"
+    label = "Spreadsheets of pairs or of a factorial design, SyntaxGym's JSON, or starred lines of text"
     files = st.file_uploader(label, [*tables.SUFFIXES], accept_multiple_files=True)
     st.download_button(
         "Download a template",
@@ -110,9 +131,7 @@ def _source(way: str) -> tuple[str, object, Source] | None:
     return (name, tuple(file.file_id for file in files), contents) if files else None
 
 
-def _read(
-    name: str, stamp: object, source: Source, labels: Hints, answers: dict[tuple[str, ...], Hints]
-) -> tuple[OwnSuite, list[str]]:
+def _read(name: str, stamp: object, source: Source, labels: Hints, answers: dict[tuple[str, ...], Hints]) -> Understood:
     """Once for each input, and not on every click."""
     if st.session_state.get("suite stamp") != stamp:
         st.session_state.update({"suite stamp": stamp, "suite readings": {}})
@@ -121,43 +140,34 @@ def _read(
         reader = Reader(labels, dict(answers))
         try:
             table = reader.path(source) if isinstance(source, Path) else reader.files(source)
-            readings[key] = OwnSuite(name, table), reader.notes
+            readings[key] = Understood(OwnSuite(name, table), reader.notes, reader.lines)
         except (HeadscopeError, OSError) as error:
             readings[key] = explained(error)
     if isinstance(readings[key], HeadscopeError):
         raise readings[key]
-    suite, notes = readings[key]
-    return suite, notes
+    read: Understood = readings[key]
+    return read
 
 
 def _ask(doubt: AmbiguousError) -> Hints | None:
+    """None until every part of the question has an answer."""
     text.notice(f"{doubt.question} It begins like this:")
     width = min(max(map(len, doubt.sample)), 12)
-    text.table([f"Column {n + 1}" for n in range(width)], [[cell[:80] for cell in row[:width]] for row in doubt.sample])
-    if not doubt.columns:
-        order = st.radio("In each pair of lines", list(ORDERS), index=None, format_func=ORDERS.__getitem__)
-        return Hints(order=order) if order else None
-    places = {place: f"Column {place + 1}: {cell[:40]}" for place, cell in enumerate(doubt.columns)}
-    left, middle, right = st.columns(3)
-    good = left.selectbox("Grammatical sentences", list(places), None, places.__getitem__, key=f"good {doubt.topic}")
-    bad = middle.selectbox("Ungrammatical sentences", list(places), None, places.__getitem__, key=f"bad {doubt.topic}")
-    first = right.selectbox("The first row is", ["a header", "a pair"], None, key=f"header {doubt.topic}")
-    if good is None or bad is None or first is None:
-        return None
-    return Hints(str(good + 1), str(bad + 1), header=first == "a header")
+    rows = [[text.sentence(cell[:80]) for cell in row[:width]] for row in doubt.sample]
+    text.table([f"Column {n + 1}" for n in range(width)], rows)
+    chosen = {}
+    for column, ask in zip(st.columns(len(doubt.asks)), doubt.asks, strict=True):
+        with column:
+            chosen[ask.field] = _control(ask, f"{ask.field} {doubt.topic} {ask.choices}")
+    return None if any(value is None for value in chosen.values()) else doubt.answer(chosen)
 
 
-def _preview(suite: OwnSuite, notes: list[str]) -> None:
-    count = len(suite.phenomena)
-    text.finding(f"Understood: {len(suite.table):,} pairs in {count:,} paradigm{'s' * (count != 1)}.")
-    shown = suite.table.groupby("paradigm", sort=False).head(max(PREVIEWED // count, 1)).head(NOTES_SHOWN)
-    rows = [
-        (name, phenomenon, suite.size(name), text.pair(good, bad))
-        for name, phenomenon, good, bad in shown[["paradigm", "phenomenon", "good", "bad"]].to_numpy()
-    ]
-    text.table(
-        ["Paradigm", "Phenomenon", "Pairs", "The first ones, with the ungrammatical sentence starred"], rows, tall=True
-    )
-    if notes:
-        text.table([f"⚠ {len(notes):,} to check"], [[each] for each in notes[:NOTES_SHOWN]], tall=True)
-        downloads.save("notes", pd.DataFrame({"note": notes}))
+def _control(ask: Ask, key: str) -> object:
+    """A drop-down list shows the user's words as they are. Radio buttons would read them as Markdown."""
+    labels = {choice.value: choice.label for choice in ask.choices}
+    if ask.several:
+        return st.multiselect(ask.prompt, list(labels), format_func=labels.__getitem__, key=key) or None
+    value = st.selectbox(ask.prompt, list(labels), None, labels.__getitem__, key=key)
+    if value is not None and len(labels[value]) > LONGEST_LABEL:
+        text.caption(f"{labels[value]}.")
+    return value

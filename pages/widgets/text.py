@@ -1,6 +1,8 @@
 """Text as HTML. Markdown would eat asterisks and dollar signs, so anything from outside is escaped here instead."""
 
 import re
+import unicodedata
+from collections import Counter
 from collections.abc import Iterable, Sequence
 from difflib import SequenceMatcher
 from html import escape
@@ -12,6 +14,7 @@ from headscope.core.analysis.specificity import REVERSED
 from headscope.core.data.catalogue import title
 from headscope.core.data.design import sides
 from headscope.core.data.suites import open_suite
+from headscope.core.data.task import Item
 from headscope.core.studies.heads import HeadStudy
 
 NOTHING, WAITING = "–", "…"
@@ -119,15 +122,36 @@ def table(header: Sequence[str], rows: Iterable[Sequence[object]], *, tall: bool
     )
 
 
+def direction(words: str) -> str:
+    """That of most letters. A browser goes by the first, which in a Hebrew sentence may be a name in Latin letters."""
+    kinds = Counter(map(unicodedata.bidirectional, words))
+    return "rtl" if kinds["R"] + kinds["AL"] > kinds["L"] else "ltr"
+
+
+def sentence(words: str) -> Html:
+    return Html(f"<div dir='{direction(words)}'>{escape(words)}</div>")
+
+
+def item(shown: Item) -> Html:
+    """A pair; or a design's sentences with their regions, each marked as predicted to be less surprising or more."""
+    if shown.is_pair and sides(shown) == (shown.good, shown.bad):
+        return pair(shown.good, shown.bad)
+    rows = (f"{tag(mark)} {safe(side)}" for mark, side in zip(("less", "more"), sides(shown), strict=True))
+    return Html("".join(f"<div dir='{direction(shown.sentences[0])}'>{row}</div>" for row in rows))
+
+
 def pair(good: str, bad: str) -> Html:
     """Both sentences, the ungrammatical one starred, with the words that differ marked."""
-    words = [re.findall(r"\w+(?:['’]\w+)*|\W", sentence) for sentence in (good, bad)]
+    # Vowel points and other combining marks are part of their word, though they are no letters.
+    marks = "".join({char for char in good + bad if unicodedata.category(char).startswith("M")})
+    words = [re.findall(rf"[\w{marks}]+(?:['’׳״][\w{marks}]+)*|\W", each) for each in (good, bad)]
     marked = ["", ""]
     for kind, *bounds in SequenceMatcher(lambda word: word == " ", words[0], words[1], autojunk=False).get_opcodes():
         for side in (0, 1):
             piece = escape("".join(words[side][bounds[2 * side] : bounds[2 * side + 1]]))
             marked[side] += piece if kind == "equal" or not piece.strip() else f"<mark>{piece}</mark>"
-    return Html(f"<div class='hs-good' dir='auto'>{marked[0]}</div><div class='hs-bad' dir='auto'>*{marked[1]}</div>")
+    way = f"dir='{direction(good + bad)}'"
+    return Html(f"<div class='hs-good' {way}>{marked[0]}</div><div class='hs-bad' {way}>*{marked[1]}</div>")
 
 
 def examples(study: HeadStudy, paradigms: Sequence[str], each: int) -> tuple[list[tuple[str, Html]], str]:
@@ -139,6 +163,6 @@ def examples(study: HeadStudy, paradigms: Sequence[str], each: int) -> tuple[lis
         suite = open_suite("starter")
     shown = []
     for name in paradigms:
-        items = sorted(suite.paradigm(name).items("development"), key=lambda item: len(set(sides(item))) == 1)
-        shown += [(title(name), pair(*sides(item))) for item in items[:each]]
+        items = sorted(suite.paradigm(name).items("development"), key=lambda own: len(set(sides(own))) == 1)
+        shown += [(title(name), item(own)) for own in items[:each]]
     return shown, note

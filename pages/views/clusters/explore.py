@@ -34,6 +34,10 @@ def label(cluster: int, name: str) -> Html:
     return text.swatch(cluster_colour(cluster), f"{cluster} · {name}")
 
 
+def _checked(figure: float, mark: str) -> Html:
+    return text.tag("cannot see") if pd.isna(figure) else Html(f"{figure:z.2f} {mark}")
+
+
 def _summary(grouping: Grouping, rows: pd.DataFrame) -> None:
     checks = [check for check in CHECKS if check[0] in rows]
     text.table(
@@ -43,7 +47,7 @@ def _summary(grouping: Grouping, rows: pd.DataFrame) -> None:
                 label(row["cluster"], row["name"]),
                 row["paradigms"],
                 f"{row['firmness']:.0%}",
-                *(Html(f"{row[column]:z.2f} " + (tag if row[mark] else "")) for column, mark, _, tag in checks),
+                *(_checked(row[column], tag if row[mark] else "") for column, mark, _, tag in checks),
             )
             for row in rows.to_dict("records")
         ],
@@ -59,6 +63,8 @@ def _summary(grouping: Grouping, rows: pd.DataFrame) -> None:
         "the same words tell the members' good sentences from their bad ones; if so, the cluster may be about those "
         "words and not about grammar. A mark needs more than random groups of that size reach."
     )
+    if caveat := grouping.words_caveat():
+        text.caption(f"⚠ {caveat}")
 
 
 def overview(grouping: Grouping) -> None:

@@ -28,6 +28,8 @@ def place(grouping: Grouping) -> None:
     if len(suite.phenomena) > MOST_PARADIGMS:
         text.notice(f"This page places up to {MOST_PARADIGMS} paradigms at a time. `headscope place` takes any number.")
         return
+    if grouping.study.settings.judge_kind.trained:
+        suite.require_pairs()
     if st.button("Place my pairs", type="primary"):
         st.session_state["placing"] = suite.hash
     if st.session_state.get("placing") != suite.hash:

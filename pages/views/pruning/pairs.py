@@ -37,11 +37,11 @@ def sentences(live: Live, score: Score) -> None:
             kinds = {"all": table, "lost": table[flipped & (after < 0)], "gained": table[flipped & (after > 0)]}
             rows = (
                 (
-                    text.pair(row["good"], row["bad"]),
+                    text.item(pruned.trial.items[row["index"]]),
                     f"{row['margin_before']:z.2f}{ARROW}{row['margin_after']:z.2f}",
                     verdict(row["margin_before"], row["margin_after"], row["tie"]),
                 )
-                for row in kinds[wanted].to_dict("records")
+                for row in kinds[wanted].reset_index().to_dict("records")
             )
             heading = f"Of {len(table)} pairs, {len(kinds['lost'])} turned wrong and {len(kinds['gained'])} right"
             text.table([heading, "Margin", "Verdict"], rows, tall=True)

@@ -9,6 +9,7 @@ import streamlit as st
 
 from headscope.core.data.catalogue import title
 from headscope.core.data.nli import TASKS
+from headscope.core.data.suites import Suite
 from headscope.core.erasure.erasers import DEFAULT_ERASERS, ERASERS
 from headscope.core.errors import HeadscopeError
 from headscope.core.making import names
@@ -37,7 +38,11 @@ GAMES = {"margin": "The margin that it adds", "paper": "The accuracy that it add
 BORROW = "borrow "
 
 
-def _model(models: Mapping[str, str]) -> str:
+def models_for(suite: Suite) -> dict[str, str]:
+    return MODELS if suite.looks_english else dict(reversed(MODELS.items()))
+
+
+def pick_model(models: Mapping[str, str]) -> str:
     choices = {**models, "": "Another model…"}
     chosen = st.selectbox("Model (it must know the language)", list(choices), format_func=choices.__getitem__)
     return chosen or st.text_input("Its name on Hugging Face, or its folder on this machine").strip().strip('"')
@@ -53,9 +58,7 @@ def heads() -> None:
     judge = right.selectbox("Judge", list(judges), format_func=judges.__getitem__)
     donor = donors.get(judge.removeprefix(BORROW)) if judge.startswith(BORROW) else None
     with left:
-        model = (
-            donor.settings.model if donor else _model(MODELS if suite.looks_english else dict(reversed(MODELS.items())))
-        )
+        model = donor.settings.model if donor else pick_model(models_for(suite))
         if donor:
             st.text_input("Model", model, disabled=True)
     paradigms = st.multiselect("Paradigms", suite.select(), format_func=title, placeholder="All")
@@ -76,7 +79,7 @@ def erasure() -> None:
     access.require_owner()
     left, right = st.columns(2)
     with left:
-        model = _model({ErasureRequest.model: "RoBERTa large, fine-tuned on MNLI"})
+        model = pick_model({ErasureRequest.model: "RoBERTa large, fine-tuned on MNLI"})
         treebank = st.text_input("Treebank: a CoNLL-U file or folder on this machine", placeholder="English EWT")
         concept = st.text_input("Concept: subjecthood, number, or a feature, as in Case=Nom,Acc", "subjecthood").strip()
         labels = st.text_input("The model's labels in order, if it does not name them", placeholder="As it names them")
