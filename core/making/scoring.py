@@ -32,7 +32,7 @@ def score_suite(
         )
     if judge.network.hardware.precision != "fp32":
         notes.append(
-            "This machine computes in half precision, which can move a word's surprisal by a tenth of a bit. For "
+            "This machine computes in half precision, which can move a word's surprisal by about 0.2 bits. For "
             "figures to publish, start Headscope with HEADSCOPE_PRECISION=fp32."
         )
     surprisals = score.read(judge, items, None, lab.between, report)

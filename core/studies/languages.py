@@ -4,6 +4,7 @@ A map from half of the items is noisier than a whole one, so a ceiling from halv
 Every figure here is therefore of half maps: the first half of one paradigm against the second half of the other.
 """
 
+from contextlib import suppress
 from dataclasses import dataclass
 from itertools import combinations
 
@@ -57,11 +58,14 @@ def mapped(study: HeadStudy) -> Languages:
 
 
 def has_languages(study: HeadStudy) -> bool:
-    return not mapped(study).shared.empty
+    """A study whose sentences are lost or have changed can still be browsed, so that is no error here."""
+    with suppress(HeadscopeError):
+        return not mapped(study).shared.empty
+    return False
 
 
 def require_languages(study: HeadStudy) -> Languages:
-    if not has_languages(study):
+    if mapped(study).shared.empty:
         own = "Give your own file the columns `language` and `construction`"
         raise HeadscopeError(
             f"The study {study.name!r} has no maps of one construction in two languages.",

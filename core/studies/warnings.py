@@ -1,9 +1,11 @@
 """What should keep a reader from trusting a paradigm's results."""
 
 from collections.abc import Iterable
+from contextlib import suppress
 
 from ..data.catalogue import title
 from ..data.task import FEWEST_PAIRS
+from ..errors import HeadscopeError
 from .heads import HeadStudy
 from .study import derived
 from .tables import PAIRS
@@ -23,7 +25,9 @@ def _summed(study: HeadStudy) -> list[str]:
 
 def warnings(study: HeadStudy, paradigms: Iterable[str]) -> list[str]:
     found, wanted, scores = [], set(paradigms), study.accuracy()
-    scores = scores.assign(summed=scores["paradigm"].isin(_summed(study)))
+    scores = scores.assign(summed=False)
+    with suppress(HeadscopeError):  # The maps can still be browsed if the file of sentences is damaged.
+        scores["summed"] = scores["paradigm"].isin(_summed(study))
     large = scores[~scores["too_small"]]
     for table, column, warning in (
         (scores, "too_small", f"Fewer than {FEWEST_PAIRS} pairs are too few to say anything about"),

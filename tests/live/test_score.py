@@ -55,7 +55,7 @@ def test_region_surprisals_are_plain_transformers(model, request, tmp_path, monk
 
 def test_real_gpt2s_region_surprisals_are_plain_transformers():
     folder, name = download.location("other_suites/syntaxgym"), "openai-community/gpt2"
-    if not folder.is_dir() or not core.open_study("gpt2").model.is_here:
+    if not folder.is_dir() or not checkpoints.is_here(name, core.open_study("gpt2").model.commit):
         pytest.skip("needs GPT-2, and SyntaxGym in HEADSCOPE_DATA/other_suites/syntaxgym")
     suite = core.read_suite(folder)
     items = [(each, suite.design(each)[0]) for each in ("cleft", "npz_ambig", "fgd_object")]
