@@ -65,6 +65,8 @@ class Reader:
         table = pd.concat(parts, ignore_index=True).fillna("")
         checks.check_not_all_ties(table)
         designs = table.pop(DESIGN_COLUMN)
+        if (self.hints.contrast or self.hints.formula or self.hints.margin) and designs.eq("").all():
+            self.notes.append("These are plain minimal pairs, so no contrast, formula or margin applies to them.")
         return self._kept_apart(table.assign(**{DESIGN_COLUMN: designs}) if designs.ne("").any() else table)
 
     def _suite_files(self, folder: Path) -> list[Path]:

@@ -142,3 +142,7 @@ def test_flags_reach_the_reader(cli):
     for flag in ("--margin", "--tolerance"):
         status, _, error = cli("pairs", CASES / "regions.json", flag, "x")
         assert (status, "whole numbers" in error) == (1, True)
+
+
+def test_a_contrast_for_plain_pairs_is_not_dropped_without_a_word(cli):
+    assert "no contrast" in cli("pairs", CASES / "category.jsonl", "--contrast", "gap=+")[2]

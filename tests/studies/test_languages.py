@@ -84,3 +84,14 @@ def test_prepare_goes_by_the_bundled_studies_that_are_there(tmp_path):
     shutil.copy(paths.BUNDLED / "gpt2/manifest.json", tmp_path / "cache/gpt2")
     needs = prepare.needs(Library(tmp_path, tmp_path / "cache"), shared_lab())
     assert [need.name for need in needs][:2] == ["openai-community/gpt2", "blimp"]
+
+
+def test_multilingual_bert_knows_agreement_in_five_languages():
+    study = Library.usual().with_maps().get("mbert")
+    if study is None or study.status != "complete":
+        pytest.skip("needs the study mbert: run `headscope rebuild mbert`")
+    accuracy = core.export(study, "accuracy").query("phenomenon == 'subject_verb_agreement'")["accuracy"]
+    assert (len(accuracy), accuracy.mean() >= 0.75) == (35, True)
+    table = core.export(study, "languages")
+    assert len(table) == 7 * 10
+    assert table[languages.MEASURES].notna().all(axis=None)
