@@ -14,6 +14,8 @@ MARGIN = (
 
 def margins(study: HeadStudy) -> pd.DataFrame:
     """A row for each comparison that the margin of a design is made of. Empty for a study of pairs."""
+    if not study.settings.own_suite:  # The named suites are all of pairs.
+        return pd.DataFrame()
     suite = study.suite()
     rows = [
         (title(name), comparison.text)

@@ -38,6 +38,7 @@ def page(name: str) -> Iterator[None]:
     st.set_page_config(page_title=f"{name} · Headscope", page_icon="🔬", layout="wide")
     st.html(f"<style>{asset('page.css')}</style>")
     url.begin()
+    st.session_state["page"] = name
     carried = {key: st.query_params[key] for key in ("study", "paradigm") if key in st.query_params}
     with st.container(horizontal=True, vertical_alignment="center", key="navigation"):
         st.html(f"<h1 class='hs-brand'>Headscope<span class='hs-hidden'>: {name}</span></h1>", width="content")
@@ -97,7 +98,7 @@ def pick_among(found: dict[str, S], **look: str) -> S:
     resets = ("cluster", "other", "layer", "erasers", "eraser", "suite", "by", "measure")
     name = url.select("study", "Study", titles(found), FIRST, resets, **look)
     # The server rewrites the address whenever a control changes, and the script must then run again.
-    data = {"study": name, "address": st.query_params.to_dict()}
+    data = {"study": name, "page": st.session_state["page"], "address": st.query_params.to_dict()}
     st.components.v2.component("headscope_study", js=asset("study.js"))(key="name-study", data=data)
     return found[name]
 
