@@ -15,6 +15,7 @@ from headscope import core
 from headscope.core.serving import server
 from headscope.core.serving.owner import Door
 
+from .. import tiny
 from ..pages.browsing import CLASS_HOST, TOKEN, environment, settled, sign_in
 from .relays import Forward, nginx
 
@@ -92,7 +93,11 @@ def test_a_visitor_behind_a_reverse_proxy_can_change_nothing(tabs, own_study, st
     assert not own_study.exists
 
 
-def test_a_visitor_behind_a_bare_port_forward_can_change_nothing(browser, tabs, own_study, study, home):
+def test_a_visitor_behind_a_bare_port_forward_can_change_nothing(browser, tabs, own_study, tiny_gpt2, home):
+    # The report opens the study's suite, and a server does not know the tests' toy one.
+    study = core.attribute(
+        "tiny", model=tiny_gpt2, suite="starter", paradigms=["passive_1"], method=tiny.FAST, progress=False
+    )
     core.share(study)
     port = driver.free_port()
     with driver.server(environment(home), port=port) as address, Forward(port) as line, browser.new_page() as visitor:

@@ -13,6 +13,8 @@ from headscope.core.making.jobs import all_jobs
 from headscope.core.reports import methods
 from headscope.core.store import archive
 from headscope.core.studies.bundled import FIRST
+from headscope.core.studies.heads import HeadStudy
+from headscope.core.studies.lesions import Shelf
 from headscope.core.studies.study import Status, Study
 from headscope.pages.widgets import access, frame, jobs, references, text, url
 
@@ -83,7 +85,9 @@ def _report(study: Study, is_owner: Callable[[], bool]) -> str:
     if not (study.exists and (study.is_shared or is_owner())):
         raise HeadscopeError("This study is no longer available.")
     library = access.library()
-    return page(library.open(study), [each for each in library.with_maps().values() if each.is_shared or is_owner()])
+    opened = library.open(study)
+    among = [each for each in library.with_maps().values() if each.is_shared or is_owner()]
+    return page(opened, among, Shelf.of(library, opened).all() if isinstance(opened, HeadStudy) else ())
 
 
 def _archive(study: Study, is_owner: Callable[[], bool]) -> bytes:
