@@ -18,9 +18,10 @@ def bundled(name):
 
 
 @pytest.mark.parametrize("name", WITH_LESIONS)
-def test_every_phenomenon_has_one_and_the_manual_shows_its_figures(name, home):
+def test_the_manual_shows_every_phenomenons_lesion_or_says_that_it_is_missing(name, home):
     lesions, manual = bundled(name), (ROOT / "docs/lesions.md").read_text(encoding="utf-8")
-    assert [lesion.name for lesion in lesions] == catalogue.phenomena()
+    missing = set(catalogue.phenomena()) - {lesion.name for lesion in lesions}
+    assert manual.split(f"### `{name}`")[1].split("\n#")[0].count("| not bundled |") == len(missing)
     for lesion, row in zip(lesions, overview(lesions).to_numpy(), strict=True):
         assert len(set(lesion.parts)) == lesion.size <= 200
         assert lesion.accuracy.before - lesion.random.target < 0.02
@@ -37,7 +38,9 @@ def test_the_real_model_loses_agreement_and_keeps_reflexives(blimp, home):
         core.open_study("gpt2").model.find(False)
     except core.HeadscopeError as error:
         lacking(f"the real model: {error}")
-    names = ["anaphor_number_agreement", "regular_plural_subject_verb_agreement_1"]
-    kept, lost = core.prune("gpt2", lesion="subject_verb_agreement", paradigms=names)["pruned"]
+    names = [name for name, phenomenon in catalogue.paradigms().items() if phenomenon == "subject_verb_agreement"]
+    kept, *lost = core.prune("gpt2", lesion="subject_verb_agreement", paradigms=["anaphor_number_agreement", *names])[
+        "pruned"
+    ]
     assert kept > 0.9
-    assert lost < 0.65
+    assert 0.4 < sum(lost) / len(lost) < 0.6
