@@ -218,7 +218,7 @@ def test_the_keyboard_and_the_labels_switch_heads(tabs, live):
 
 
 def test_an_old_masks_results_are_gone_before_the_new_ones_come(tabs, live):
-    page = tabs(f"{live}/{PRUNING}&view=others&off=11.3")
+    page = tabs(f"{live}/{PRUNING}&view=others&suite=starter&off=11.3")
     expect(page.get_by_text("13 of 13 paradigms scored")).to_be_visible()
     cell(page, "0.5").click()
     expect(page.get_by_text(re.compile(r"^\d of 13 paradigms scored"))).to_be_visible()
