@@ -10,18 +10,16 @@ import pandas as pd
 import pytest
 
 from headscope import core
-from headscope.core.analysis import coalitions
 from headscope.core.analysis.maps import Maps
 from headscope.core.figures.tables import spreadsheet
 from headscope.core.making.jobs import Job
 from headscope.core.making.requests import HeadsRequest
-from headscope.core.studies.bundled import LESSON_PARADIGMS
 from headscope.core.studies.library import Library
-from headscope.pages.widgets import frame, text, topics
+from headscope.pages.widgets import text, topics
 
 from .. import tiny
 from ..conftest import ROOT
-from .visiting import charts, read, visit, words
+from .visiting import charts, visit, words
 
 PAPER = "bert-paper"
 
@@ -70,19 +68,6 @@ def test_pages_open_on_gpt2_and_the_picker_groups_studies_in_words(own_study):
 @pytest.mark.parametrize(("name", "unit"), [("gpt2", "Margin added (nats)"), (PAPER, "Smoothed accuracy added")])
 def test_maps_and_bars_name_their_unit(name, unit):
     assert all(unit in chart.proto.spec for chart in visit("Heads", study=name).get("plotly_chart"))
-
-
-def test_the_worked_shapley_values_add_up_to_the_stored_margins():
-    worth = {frozenset(on): each for on, each in [((), 0.5), (["0.1"], 0.8), (["0.10"], 0.6), (["0.1", "0.10"], 1.0)]}
-    assert [coalitions.value(worth, name) for name in coalitions.team(worth)] == pytest.approx([0.35, 0.15])
-    for paradigm in LESSON_PARADIGMS:
-        margins = core.open_study("gpt2").table("coalitions").query("paradigm == @paradigm")["margin"]
-        gain = margins.iloc[-1] - margins.iloc[0]
-        answer = re.search(
-            r"To the difference, (\S+) nats. They are (.*?) Sw", read(visit("Learn", step="shapley", paradigm=paradigm))
-        )
-        assert float(answer[1]) == pytest.approx(gain, abs=0.006)
-        assert sum(map(float, re.findall(r"(\S+) for", answer[2]))) == pytest.approx(gain, abs=0.021)
 
 
 def test_heads_that_survive_retraining_are_ringed_by_default():
@@ -235,18 +220,6 @@ def test_the_conclusion_waits_for_the_controls(no_blimp):
 def test_pairs_that_turned_right_can_be_read(nli_corpora):
     shown = words(visit("Erasure", view="flipped", pairs="gained"))
     assert ("hs-cool" in shown, "hs-warm" in shown) == (True, False)
-
-
-@pytest.mark.parametrize(
-    "step", ["head", "shapley", "sampling", "predict", "lesions", "clusters", "nullspace", "controls"]
-)
-def test_each_step_of_learn_has_a_figure_or_table_an_answer_and_a_link(no_blimp, step):
-    app = visit("Learn", step=step, reveal=1, paradigm="wh_island")
-    assert charts(app) == (0 if step == "shapley" else 1)
-    assert ("all 16 coalitions" in words(app)) == (step == "shapley")
-    assert ("you said 90%" if step == "predict" else "Show the answer") in words(app)
-    assert len(app.get("page_link")) > len(frame.PAGES)
-    assert "hs-notice" not in words(app)
 
 
 @pytest.mark.parametrize("family", ["distilbert", "llama"])

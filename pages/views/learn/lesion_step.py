@@ -38,7 +38,7 @@ def lesions() -> None:
         rows = tables.doses([lesion])
         downloads.chart("dose-curve", figures.dose_curve(rows, lesion.kind, None, title(lesion.topic.name), 400), rows)
         text.caption(
-            f"The target is the phenomenon to remove. With as many random {lesion.kind} off, it stays at "
+            f"The target is the phenomenon to remove. With as many random {lesion.kind} off, its accuracy is "
             f"{lesion.random.target:.0%}. All figures are of pairs that the search never saw."
         )
 

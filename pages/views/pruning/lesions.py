@@ -99,8 +99,9 @@ def _neurons(live: Live, score: Score, lesion: Lesion) -> None:
         )
         downloads.save("neuron-words", table.assign(neuron="[" + table["neuron"] + "]"))
         text.caption(
-            "Neuron 8:1532 would be neuron 1532 of layer 8. These are the words at which the neuron is most active in "
-            "the whole model, among a few hundred grammatical sentences. They hint at its job, and do not prove it."
+            "The number before the colon is the neuron's layer. These are the words at which the neuron is most "
+            "active in the whole model, among a few hundred grammatical sentences. They hint at its job, and do not "
+            "prove it."
         )
 
     live.show(NeuronWords(score.study, tuple(names)), draw, "Reading sentences to see what drives each neuron…")
