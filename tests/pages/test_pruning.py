@@ -1,11 +1,14 @@
 """The Pruning page's result, its controls and its lesions, on tiny models."""
 
 import shutil
+import time
+from threading import Semaphore
 
 import pytest
 
 from headscope import core
-from headscope.core.serving.worker import shared_worker
+from headscope.core.serving.questions import LATER, NOW, ControlsOf
+from headscope.core.serving.worker import MOST_INTERRUPTIONS, Resumable, Worker, shared_worker
 from headscope.pages.widgets import access, text
 
 from .. import tiny
@@ -128,6 +131,37 @@ def test_a_link_to_a_lesion_that_is_not_there_falls_back_with_a_note(study, stat
     app = visit("Pruning", study="tiny", **state)
     assert len(app.toast) == 1
     assert "0 heads off" in read(app)
+
+
+def test_controls_give_way_to_every_click_however_often_they_have_started_again():
+    started = Semaphore(0)
+
+    class Slow(Resumable):
+        priority = LATER
+
+        def answer(self, lab):
+            started.release()
+            while True:
+                lab.between()
+                time.sleep(0.005)
+
+    class Click:
+        priority = NOW
+
+        def answer(self, lab):
+            return True
+
+    worker = Worker()
+    worker.want("one", [Slow()], standing=True)
+    try:
+        for _ in range(MOST_INTERRUPTIONS + 2):
+            assert started.acquire(timeout=30)
+            worker.want("other", [click := Click()])
+            worker.wait([click], 30)
+            assert worker.answer(click)
+    finally:
+        worker.want("one", [])
+    assert issubclass(ControlsOf, Resumable)
 
 
 def search(app, size):

@@ -76,6 +76,7 @@ def test(grouping: Grouping) -> None:
             )
             for row in table.to_dict("records")
         ],
+        wide=True,
     )
     downloads.save("cluster-tests", table)
     text.caption(

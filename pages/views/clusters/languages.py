@@ -48,7 +48,7 @@ def _examples(study: HeadStudy) -> None:
         return
     accuracy = study.accuracy().set_index("paradigm")["accuracy"]
     rows = [
-        (language, f"{accuracy[name]:.0%}", text.item(suite.paradigm(str(name)).items("development")[0]))
+        (language, f"{accuracy[str(name)]:.0%}", text.item(suite.paradigm(str(name)).items("development")[0]))
         for name, language in own["language"].items()
     ]
     text.table(["Language", "Accuracy", "Example"], rows)

@@ -12,6 +12,7 @@ from headscope.core.analysis.maps import TOP
 from headscope.core.analysis.specificity import assess
 from headscope.core.data.catalogue import title
 from headscope.core.data.suites import open_suite
+from headscope.core.errors import HeadscopeError
 from headscope.core.figures import clusters, heads, pruning
 from headscope.core.seeds import generator
 from headscope.core.studies import clustering
@@ -64,7 +65,13 @@ def head() -> None:
 
 
 def _worth(paradigm: str) -> coalitions.Worth:
-    rows = access.library().heads(LESSON).table("coalitions").query("paradigm == @paradigm")
+    study = access.library().heads(LESSON)
+    if not study.has("coalitions"):
+        raise HeadscopeError(
+            "This step's worked example is not stored in this copy of Headscope, so go on to the next.",
+            f"The command “headscope rebuild {LESSON}” computes it.",
+        )
+    rows = study.table("coalitions").query("paradigm == @paradigm")
     return {frozenset(on.split()): worth for on, worth in zip(rows["on"], rows["margin"], strict=True)}
 
 

@@ -80,7 +80,10 @@ def _tiles(row: Row, score: Score) -> list[Tile]:
         low, high = (text.signed(100 * row[end], ".0f") for end in ("low", "high"))
         before, now = row["margin_before"], row["margin_after"]
         figures = [
-            (f"{row['baseline']:.0%} → {row['pruned']:.0%}", f"{after:g} of {row['pairs']:g} right"),
+            (
+                f"{row['baseline']:.0%} → {row['pruned']:.0%}",
+                f"{after:g} of {row['pairs']:g} right, from {row['right_before']:g}",
+            ),
             (text.points(row["delta"]), f"95% interval {low} to {high}"),
             (f"{before:z.2f} → {now:z.2f}", f"nats; {text.margin_lost(before, now)}"),
         ]
