@@ -9,6 +9,7 @@ PARTS = (
     "dashboard",
     "shapley",
     "estimators",
+    "clusters",
     "toggles",
     "scoring",
     "designs",

@@ -18,10 +18,10 @@ from streamlit.proto.ForwardMsg_pb2 import ForwardMsg
 from websockets.asyncio.client import ClientConnection, connect
 
 from headscope import core
-from headscope.core.pipelines import lesson
+from headscope.core.studies.bundled import LESSON_PARADIGMS
 
 from .browser import HEADSCOPE, server
-from .common import BERT, empty_home, show
+from .common import GPT2, empty_home, show
 
 VISITORS = 30
 CHECKED = 60
@@ -72,12 +72,12 @@ class Class:
 
     async def visit(self, number: int) -> None:
         rng = np.random.default_rng(number)
-        paradigm, off = lesson.PARADIGMS[number % len(lesson.PARADIGMS)], list[str]()
+        paradigm, off = LESSON_PARADIGMS[number % len(LESSON_PARADIGMS)], list[str]()
         start, turns = time.perf_counter() + rng.uniform(0, self.every), int(self.seconds / self.every)
         async with self.connect() as socket:
-            for turn, head in enumerate(rng.permutation(BERT.grid.size)[:turns]):
+            for turn, head in enumerate(rng.permutation(GPT2.grid.size)[:turns]):
                 await asyncio.sleep(start + turn * self.every - time.perf_counter())
-                off = [*off, BERT.grid.name(head)]
+                off = [*off, GPT2.grid.name(head)]
                 state = {"paradigm": paradigm, "off": ",".join(off)}
                 seconds, tiles = await self.open(socket, "Pruning", state, f"Live, on BLiMP: {len(off)} head")
                 self.times["live answers"].append(seconds)
@@ -101,7 +101,7 @@ class Class:
         """Among some answers that are computed again, alone."""
         count = 0
         for paradigm, off, tiles in self.answers[:: max(len(self.answers) // CHECKED, 1)]:
-            row = core.prune(BERT, heads=off, paradigms=[paradigm]).iloc[0]
+            row = core.prune(GPT2, heads=off, paradigms=[paradigm]).iloc[0]
             shown = [float(number) for number in re.findall(r"→ (-?[\d.]+)", tiles)]
             count += not np.allclose(shown, [100 * row["pruned"], row["margin_after"]], atol=0.011)
         return count

@@ -5,7 +5,7 @@ import tempfile
 import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from functools import cache
+from functools import cache, partial
 from typing import Any, TypeVar
 
 import pandas as pd
@@ -13,17 +13,18 @@ import torch
 import transformers
 from peft import PeftModel
 
-from headscope.core import open_study
-from headscope.core.data.suites import open_suite
 from headscope.core.data.task import Item
-from headscope.core.models.judge import ItemGame
-from headscope.core.pipelines.lab import checkpoint_of, shared_lab
+from headscope.core.live import values
+from headscope.core.live.lab import shared_lab
+from headscope.core.shapley.game import Scorer
+from headscope.core.studies.heads import HeadStudy
+from headscope.core.studies.library import Library
 
 from . import interfaces
 
 T = TypeVar("T")
 Rows = list[dict[str, object]]
-BERT = open_study("bert")
+GPT2, BERT_MLM, BERT, BERT_PAPER = map(Library.usual().heads, ("gpt2", "bert-mlm", "bert", "bert-paper"))
 
 
 def timed(work: Callable[[], T]) -> tuple[float, T]:
@@ -51,30 +52,42 @@ def command_line(*words: str) -> dict[str, object]:
     return {"seconds": timing["cold"], "peak GB": timing["GB"]}
 
 
-def attribution_items(paradigm: str) -> list[Item]:
-    return open_suite("blimp").paradigm(paradigm).items("attribution", permuted=True)
+def attribution_items(study: HeadStudy, paradigm: str) -> list[Item]:
+    return study.attribution_items(study.suite().paradigm(paradigm))
 
 
-def attribution_game(paradigm: str) -> ItemGame:
-    return shared_lab().game(BERT, attribution_items(paradigm), "zero")
+def attribution_scorer(study: HeadStudy, paradigm: str) -> Scorer:
+    return values.attribution_scorer(shared_lab(), study, study.suite().paradigm(paradigm))
 
 
 @cache
-def plain_model() -> tuple[Any, Any]:
+def plain_model(name: str) -> tuple[Any, Any]:
+    """A study's model and tokenizer, as transformers loads them in fp32. An adapter is merged."""
     transformers.logging.set_verbosity_error()
-    folder = checkpoint_of(BERT).folder
-    base = transformers.AutoModelForSequenceClassification.from_pretrained(folder, dtype="float32")
-    model: Any = PeftModel.from_pretrained(base, str(BERT.adapter))
-    return model.merge_and_unload().eval(), transformers.AutoTokenizer.from_pretrained(folder)
+    study = Library.usual().heads(name)
+    checkpoint = study.model.find()
+    tokenizer = transformers.AutoTokenizer.from_pretrained(checkpoint.folder)
+    tokenizer.pad_token = tokenizer.pad_token or tokenizer.eos_token
+    if study.has_adapter:
+        base = transformers.AutoModelForSequenceClassification.from_pretrained(checkpoint.folder, dtype="float32")
+        adapted: Any = PeftModel.from_pretrained(base, str(study.judge.adapter))
+        return adapted.merge_and_unload().eval(), tokenizer
+    kind = transformers.AutoModelForCausalLM if checkpoint.causal else transformers.AutoModelForMaskedLM
+    return kind.from_pretrained(checkpoint.folder, dtype="float32"), tokenizer
 
 
-def plain_batch(items: Sequence[Item]) -> Any:
-    return plain_model()[1](*zip(*(item.shown for item in items), strict=True), padding=True, return_tensors="pt")
+def plain_batch(study: HeadStudy, items: Sequence[Item], one_order: bool = False) -> Any:
+    """What the study's judge has to read. `cloze` is charged one sentence for each pair, the least that it can need."""
+    tokenise = partial(plain_model(study.name)[1], padding=True, return_tensors="pt")
+    good, bad = [item.good for item in items], [item.bad for item in items]
+    if not study.has_adapter:
+        return tokenise(good if study.settings.judge == "cloze" else good + bad)
+    return tokenise(good, bad) if one_order else tokenise(good + bad, bad + good)
 
 
-def plain_seconds(items: Sequence[Item]) -> float:
-    """One plain evaluation: transformers, fp32, one padded batch, adapter merged, tokenising not counted."""
-    model, batch = plain_model()[0], plain_batch(items)
+def plain_seconds(study: HeadStudy, items: Sequence[Item], one_order: bool = False) -> float:
+    """One plain evaluation: transformers, fp32, one padded batch, tokenising not counted."""
+    model, batch = plain_model(study.name)[0], plain_batch(study, items, one_order)
     with torch.inference_mode():
         return min(timed(lambda: model(**batch))[0] for _ in range(2))
 

@@ -8,11 +8,11 @@ from contextlib import contextmanager
 import numpy as np
 from playwright.sync_api import Browser, Page
 
-from headscope.core.pipelines.lab import Lab
+from headscope.core.live.lab import Lab
 
 from . import interfaces
 from .browser import chromium, server
-from .common import BERT, empty_home, show, timed
+from .common import GPT2, empty_home, show, timed
 from .toggles import PARADIGMS, TOGGLES, ours
 
 READING_SECONDS = 8
@@ -59,7 +59,7 @@ def page_times(browser: Browser, model_seconds: list[float]) -> dict[str, float]
         clicks = []
         for count, head in enumerate(TOGGLES, start=1):
             page.wait_for_timeout(500)
-            cell = page.get_by_role("button", name=f"Head {BERT.grid.name(head)}", exact=True).element_handle()
+            cell = page.get_by_role("button", name=f"Head {GPT2.grid.name(head)}", exact=True).element_handle()
             clicks.append(page.evaluate(STOPWATCH, [cell, None, ".hs-caption", f"Live, on BLiMP: {count} head", 1]))
         repaint, result = np.array(clicks).T
         times["A cell repaints"], times["Click to result"] = np.median(repaint), np.median(result)
@@ -71,7 +71,7 @@ def page_times(browser: Browser, model_seconds: list[float]) -> dict[str, float]
 def returning(browser: Browser) -> float:
     """From a click on Home's link to Pruning, by someone who has pruned before and has read Home for a while."""
     with empty_home() as environment:
-        interfaces.command_line(["pair", "bert", "Owls hoot.", "Owls hoots."], environment)
+        interfaces.command_line(["pair", "gpt2", "Owls hoot.", "Owls hoots."], environment)
         with server(environment) as address, browser.new_context() as context:
             (page := context.new_page()).goto(address)
             page.wait_for_timeout(1000 * READING_SECONDS)
@@ -83,7 +83,7 @@ def returning(browser: Browser) -> float:
 
 if __name__ == "__main__":
     with empty_home():
-        default_seconds = [seconds for seconds, _ in ours(Lab(), PARADIGMS[0])]
+        default_seconds = [seconds for seconds, _ in ours(Lab(), GPT2, PARADIGMS[0], "mean")]
     with chromium() as opened:
         show(
             "In Chromium", [{"what": what, "ms": round(ms)} for what, ms in page_times(opened, default_seconds).items()]

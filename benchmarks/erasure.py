@@ -9,19 +9,18 @@ import transformers
 from sklearn.linear_model import LogisticRegression
 from threadpoolctl import threadpool_limits
 
-from headscope import core
 from headscope.core.data import nli
 from headscope.core.erasure import probes
 from headscope.core.erasure.erasers import Eraser
+from headscope.core.live.lab import shared_lab
+from headscope.core.making.erasure import Erasing
 from headscope.core.models.hardware import Hardware
 from headscope.core.models.nli import Nli
-from headscope.core.pipelines import erasure_results
-from headscope.core.pipelines.erase import Erasing
-from headscope.core.pipelines.lab import checkpoint_of, shared_lab
+from headscope.core.studies.library import Library
 
 from .common import command_line, precisions, show, timed
 
-STUDY = core.open_study("subjecthood")
+STUDY = Library.usual().erasure("subjecthood")
 PAIRS = 24
 LAYER = 3
 
@@ -30,7 +29,7 @@ def plain_sweep(pairs: list[tuple[str, str]], edits: list[tuple[int, Eraser]]) -
     """A full fp32 pass over one padded batch for each layer, with a hook. Every pass costs the same, so
     three are timed.
     """
-    folder = checkpoint_of(STUDY).folder
+    folder = STUDY.model.find().folder
     model = transformers.AutoModelForSequenceClassification.from_pretrained(folder, dtype="float32")
     batch = transformers.AutoTokenizer.from_pretrained(folder)(
         *zip(*pairs, strict=True), padding=True, return_tensors="pt"
@@ -44,13 +43,13 @@ def plain_sweep(pairs: list[tuple[str, str]], edits: list[tuple[int, Eraser]]) -
 
 
 def sweeps() -> list[dict[str, object]]:
-    edits = [(layer, erasure_results.directions(STUDY, layer).eraser("inlp")) for layer in STUDY.erasure.probed]
+    edits = [(layer, STUDY.directions(layer).eraser("inlp")) for layer in STUDY.settings.probed]
     rows = []
     for task in ("hans-passive", "mnli"):
         pairs = [tuple(pair) for pair in nli.pairs(task)[["premise", "hypothesis"]].to_numpy()[-PAIRS:]]
         plain, expected = plain_sweep(pairs, edits)
         for precision in precisions():
-            model = Nli(checkpoint_of(STUDY), Hardware(shared_lab().hardware.device, precision))
+            model = Nli(STUDY.model.find(), Hardware(shared_lab().hardware.device, precision))
             seconds, found = timed(lambda: model.sweep(pairs, edits))  # noqa: B023 (called at once)
             row = {
                 "task": task,
@@ -69,7 +68,7 @@ def fitting() -> list[dict[str, object]]:
     labels, held_out = np.array([(noun.label, noun.held_out) for noun in nouns]).T
     data, count = (
         probes.Data(work.model.activations(sequences, [LAYER])[0], labels, held_out),
-        STUDY.erasure.classifiers,
+        STUDY.settings.classifiers,
     )
 
     def ours() -> list[float]:

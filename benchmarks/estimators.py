@@ -1,6 +1,6 @@
 """`fast` against Captum's and shapiq's estimators, all on Headscope's own model code.
 
-They cannot truncate, so the game is the whole one, with sets of every size. Each library's estimators first compete on
+They cannot truncate, so the paper's game is played with sets of every size. Each library's estimators first compete on
 a few pairs, and its best then plays the real game. Errors are against the mean of all runs of `fast`; those of `fast`
 itself are from two seeds' difference, with its bias against real flips. The ratio at equal error takes a peer's squared
 error to fall as one over its time.
@@ -10,6 +10,7 @@ import argparse
 import time
 import warnings
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from unittest.mock import patch
@@ -18,27 +19,32 @@ import numpy as np
 import pandas as pd
 import torch
 
-from headscope.core import Fast
+from headscope.core.ablation import Ablation
 from headscope.core.arrays import Bools, Floats
-from headscope.core.pipelines.lab import shared_lab
+from headscope.core.live.lab import shared_lab
 from headscope.core.seeds import generator
-from headscope.core.shapley.game import Game, margins_of_all, score
+from headscope.core.shapley.fast import FOR_PAPER
+from headscope.core.shapley.game import Scorer, margins_of_all, score
 
 from . import fidelity
-from .common import BERT, Rows, attribution_game, attribution_items, show, timed
+from .common import BERT_PAPER, Rows, attribution_items, attribution_scorer, show, timed
 
 PARADIGM = "intransitive"
-WIDTH, HEADS = BERT.settings.width, BERT.grid.size
+WIDTH, HEADS = BERT_PAPER.settings.width, BERT_PAPER.grid.size
 HEAT_PAIRS = 4
 BUDGETS = [walks * (HEADS + 1) for walks in (6, 4, 2)]
 """Evaluations of all pairs. The largest goes first, so that the others find most of their sets scored."""
-FASTS = [Fast(least=300, most=300, flips=600), Fast(), Fast(least=2400, most=2400, flips=3600)]
+FASTS = [
+    replace(FOR_PAPER, least=300, most=300, flips=600),
+    FOR_PAPER,
+    replace(FOR_PAPER, least=2400, most=2400, flips=3600),
+]
 
 
 class Accuracy:
     """The game as the peers want it. A set is scored once, and charged its time whenever it is asked for."""
 
-    def __init__(self, game: Game) -> None:
+    def __init__(self, game: Scorer) -> None:
         self.game, self.saved = game, 0.0
         self.known: dict[bytes, tuple[float, float]] = {}
 
@@ -95,13 +101,15 @@ PEERS: dict[str, dict[str, Estimator]] = {
 @patch("headscope.core.shapley.guesses.smallest_set", lambda heads: 0)
 def fast_runs() -> tuple[Rows, Floats]:
     """Their times and errors, and the reference `[pairs, heads]`."""
-    game, recording, rows = attribution_game(PARADIGM), fidelity.record(PARADIGM), Rows()
+    game, recording, rows = attribution_scorer(BERT_PAPER, PARADIGM), fidelity.record(BERT_PAPER, PARADIGM), Rows()
     bias, estimates = recording.squared_bias(), []
     for fast in FASTS:
         runs = [timed(partial(fast.estimate, game, WIDTH, generator("peers", fast, seed))) for seed in (0, 1)]
         seconds, (one, other) = zip(*runs, strict=True)
         error = np.sqrt(((one.values - other.values) ** 2).mean() / 2 + bias)
-        rows.append({"estimator": "Headscope fast", "default": fast == Fast(), "s": np.mean(seconds), "error": error})
+        rows.append(
+            {"estimator": "Headscope fast", "default": fast == FOR_PAPER, "s": np.mean(seconds), "error": error}
+        )
         estimates += [one, other]
     return rows, np.average([each.by_item for each in estimates], 0, [each.samples for each in estimates])
 
@@ -133,13 +141,15 @@ def plot(table: pd.DataFrame, spread: float, file: Path) -> None:
 def main(figure: Path) -> None:
     own, by_item = fast_runs()
     tables = [pd.DataFrame(own).assign(cost=cost)]
-    few = shared_lab().game(BERT, attribution_items(PARADIGM)[:HEAT_PAIRS], "zero")
+    encode = shared_lab().judge(BERT_PAPER).encode_one_order
+    encoded = [encode(item) for item in attribution_items(BERT_PAPER, PARADIGM)[:HEAT_PAIRS]]
+    few = shared_lab().scorer(BERT_PAPER, encoded, Ablation(off="zero"))
     for library, estimators in PEERS.items():
         heat = contest(Accuracy(few), estimators, BUDGETS[:1], by_item[:HEAT_PAIRS].mean(0))
         show(f"{library}'s estimators on {HEAT_PAIRS} pairs", heat)
         best = heat.sort_values("cost")["estimator"].iloc[0]
         final = {f"{library} {best}": estimators[best]}
-        tables.append(contest(Accuracy(attribution_game(PARADIGM)), final, BUDGETS, by_item.mean(0)))
+        tables.append(contest(Accuracy(attribution_scorer(BERT_PAPER, PARADIGM)), final, BUDGETS, by_item.mean(0)))
     table = pd.concat(tables)
     table["fast's default is faster by"] = table["cost"] / tables[0].query("default")["cost"].item()
     show(f"The best of each on {PARADIGM}", table.drop(columns="cost"))

@@ -89,25 +89,25 @@ def exporting(feature: str, size: str, table: str, studies: tuple[str, str], pag
 
 
 def cases() -> list[Case]:
-    encoders, erasures = ("roberta", "bert"), ("subjecthood",) * 2
+    studies, erasures = ("gpt2", "bert-paper"), ("subjecthood",) * 2
     rublimp, zorro = (str(inputs.suite(name)) for name in ("rublimp", "zorro"))
     probed = "The goose that the farmer {} bit a postman."
     return [
         Case("Help, Home", "", ("", ""), "--help", page="/"),
         Case("List studies", "", ("", ""), "studies", "studies()", "/Studies"),
         Case("Learn", "", ("head", "sampling"), page="/Learn?step={}"),
-        exporting("Head values", "67 maps", "values", encoders, "/Heads?study={}"),
-        exporting("Clusters", "67 maps", "clusters", encoders, "/Clusters?study={}"),
-        exporting("Cluster tests", "67 maps", "cluster-tests", encoders, "/Clusters?study={}&view=test"),
-        exporting("Margins", "6,700 pairs", "items", encoders, ""),
+        exporting("Head values", "67 maps", "values", studies, "/Heads?study={}"),
+        exporting("Clusters", "67 maps", "clusters", studies, "/Clusters?study={}"),
+        exporting("Cluster tests", "67 maps", "cluster-tests", studies, "/Clusters?study={}&view=test"),
+        exporting("Margins", "6,700 pairs", "items", studies, ""),
         exporting("Erasure results", "all", "downstream", erasures, "/Erasure"),
         exporting("Flipped pairs", "all", "flips", erasures, "/Erasure?view=flipped", ready=TABLE),
-        Case("Report", "heads", encoders, "report {} out.html", "report('{}', 'out.html')"),
+        Case("Report", "heads", studies, "report {} out.html", "report('{}', 'out.html')"),
         Case("Report", "erasure", erasures, "report {} out.html", "report('{}', 'out.html')"),
-        Case("Export a study", "roberta", encoders, "export-study {} out.zip", "export_study('{}', 'out.zip')"),
+        Case("Export a study", "gpt2", studies, "export-study {} out.zip", "export_study('{}', 'out.zip')"),
         reading("30, Excel", FILES),
         reading("RuBLiMP, then Zorro", (rublimp, zorro)),
-        pruning("BERT", "bert", OTHERS),
+        pruning("BERT", "bert-paper", OTHERS),
         pruning("GPT-2", "gpt2", OTHERS),
         pruning("DistilBERT, Zorro", "distil", ZORRO),
         pruning("24 layers, Zorro", "deep", ZORRO),
@@ -118,8 +118,15 @@ def cases() -> list[Case]:
             "prune bert --suite long{}.csv --heads 3.1",
             "prune('bert', suite='long{}.csv', heads='3.1')",
         ),
-        deciding("BERT, 5 words", "bert", ""),
+        deciding("BERT, 5 words", "bert-paper", ""),
         deciding("GPT-2, 70 words", "gpt2", PADDING),
+        Case(
+            "Generate",
+            "GPT-2, a lesion",
+            ("books", "keys"),
+            "generate gpt2 'The {} on the table' --lesion subject_verb_agreement",
+            "generate('gpt2', 'The {} on the table', lesion='subject_verb_agreement')",
+        ),
         entailing("24 layers, 10 words", ""),
         entailing("24 layers, 75 words", PADDING),
         Case(
@@ -134,8 +141,8 @@ def cases() -> list[Case]:
             "Place",
             "30 of Zorro",
             FILES,
-            "place {} --among bert",
-            "place('{}', 'bert')",
+            "place {} --among gpt2",
+            "place('{}', 'gpt2')",
             "/Clusters?view=place",
             act=place,
         ),

@@ -7,7 +7,6 @@ take the cap.
 
 import tempfile
 import time
-from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -23,12 +22,14 @@ from headscope.core.data.suites import open_suite
 from headscope.core.data.task import Item
 from headscope.core.models import checkpoints
 from headscope.core.models.checkpoints import Checkpoint
-from headscope.core.models.classifier import Classifier
+from headscope.core.models.gates import Means
 from headscope.core.models.hardware import Hardware
-from headscope.core.models.judge import ItemGame, Judge
-from headscope.core.models.likelihood import Likelihood
+from headscope.core.models.judges.base import Judge
+from headscope.core.models.judges.classifier import Classifier
+from headscope.core.models.judges.cloze import Cloze
+from headscope.core.models.judges.likelihood import Likelihood
+from headscope.core.models.scorer import ItemScorer
 from headscope.core.models.training import Trainer
-from headscope.core.pipelines.plan import FAST_FOR_CAUSAL
 from headscope.core.shapley.game import random_sets
 
 GPU = Hardware("cuda", "bf16")
@@ -47,7 +48,7 @@ def paradigms() -> list[list[Item]]:
     """Each item gets a number of its own, so that none shares another's work."""
     suite = open_suite("starter")
     return [
-        [replace(item, good=f"{n} {item.good}", bad=f"{n} {item.bad}") for n, item in enumerate((items * 8)[:100])]
+        [Item.pair(f"{n} {item.good}", f"{n} {item.bad}", item.good_first) for n, item in enumerate((items * 8)[:100])]
         for items in (suite.paradigm(name).items("all") for name in suite.select())
     ]
 
@@ -69,28 +70,32 @@ def train(checkpoint: Checkpoint, adapter: Path) -> float:
     return seconds
 
 
-def measure(name: str, load: "partial[Judge]", estimator: Fast) -> dict[str, object]:
+def scorer(judge: Judge, items: list[Item]) -> ItemScorer:
+    return ItemScorer(judge, [judge.encode(item) for item in items], means=Means(judge.mean_outputs(items[:10])))
+
+
+def measure(name: str, load: "partial[Judge]") -> dict[str, object]:
     every, rng, judge = paradigms(), np.random.default_rng(0), load(GPU)
     rows, on = np.arange(100), random_sets(rng.integers(72, 145, 100), 144, rng)
     (margins, slopes), exact, half = (
-        ItemGame(each, every[0]).gradients(rows, on)
+        scorer(each, every[0]).gradients(rows, on)
         for each in (load(Hardware("cpu", "fp32")), load(Hardware("cuda", "fp32")), judge)
     )
     torch.cuda.reset_peak_memory_stats()
-    capped, start = replace(estimator, least=estimator.most), time.perf_counter()
-    values = [capped.estimate(ItemGame(judge, items), 1, np.random.default_rng(0)).values for items in every]
+    capped, start = Fast(least=Fast().most), time.perf_counter()
+    values = [capped.estimate(scorer(judge, items), None, np.random.default_rng(0)).values for items in every]
     row = {
         "model": name,
         "67 paradigms, s": time.perf_counter() - start,
         "peak GB": torch.cuda.max_memory_allocated() / 1e9,
     }
     row["same again"] = np.array_equal(
-        capped.estimate(ItemGame(judge, every[0]), 1, np.random.default_rng(0)).values, values[0]
+        capped.estimate(scorer(judge, every[0]), None, np.random.default_rng(0)).values, values[0]
     )
 
     # With too little memory for the usual batch, the answer must be the same.
     many, masks = np.tile(rows, 30), random_sets(rng.integers(72, 145, 3000), 144, rng)
-    roomy, game = ItemGame(judge, every[0]).gradients(many, masks)[1], ItemGame(judge, every[0])
+    roomy, game = scorer(judge, every[0]).gradients(many, masks)[1], scorer(judge, every[0])
     torch.cuda.empty_cache()
     torch.cuda.set_per_process_memory_fraction(2.5e9 / torch.cuda.get_device_properties().total_memory)
     cramped = game.gradients(many, masks)[1]
@@ -109,8 +114,9 @@ def main(folder: Path) -> None:
     gpt2 = random_model(folder / "gpt2", transformers.GPT2Config(), transformers.AutoModelForCausalLM)
     print(f"{GPU.describe()}. Training BERT: {1000 * train(bert, folder / 'adapter'):.0f} ms a step", flush=True)
     for case in (
-        ("BERT, classifier", partial(Classifier, bert, folder / "adapter"), Fast()),
-        ("GPT-2, likelihood", partial(Likelihood, gpt2), FAST_FOR_CAUSAL),
+        ("BERT, classifier", partial(Classifier, bert, adapter=folder / "adapter")),
+        ("BERT, cloze", partial(Cloze, bert)),
+        ("GPT-2, likelihood", partial(Likelihood, gpt2)),
     ):
         print(pd.Series(measure(*case)).to_string(), flush=True)
 

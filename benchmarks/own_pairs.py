@@ -26,14 +26,14 @@ def heatmap() -> Rows:
 
 
 def placement() -> Rows:
-    """Thirty development pairs, which neither trained the classifier nor made a map, of seeded random paradigms."""
+    """Thirty development pairs, which made no map, of seeded random paradigms."""
     blimp, rows = open_suite("blimp"), []
     for name in generator("placement trials").choice(blimp.select(), TRIALS, replace=False).tolist():
         items = blimp.paradigm(name).items("development")[:30]
         table = pd.DataFrame([("mine", "mine", item.good, item.bad, "") for item in items], columns=OWN_COLUMNS)
-        seconds, near = timed(lambda: core.place(OwnSuite("mine", table), "bert").iloc[0])  # noqa: B023 (called at once)
+        seconds, near = timed(lambda: core.place(OwnSuite("mine", table), "gpt2").iloc[0])  # noqa: B023 (called at once)
         found = {"itself": near["neighbour"] == name, "its phenomenon": near["phenomenon"] == blimp.phenomena[name]}
-        rows.append({"paradigm": name} | found | {"verdict": near["verdict"][:40], "s": seconds})
+        rows.append({"paradigm": name} | found | {"verdict": near["verdict"], "s": seconds})
     return rows
 
 
@@ -52,7 +52,7 @@ def scale() -> Rows:
 PARTS: dict[str, tuple[str, Callable[[], Rows]]] = {
     "heatmap": ("40 pairs on GPT-2", heatmap),
     "scale": ("BLiMP as one CSV file, and ten times that", scale),
-    "placement": ("Placing 30 unseen pairs among bert's paradigms", placement),
+    "placement": ("Placing 30 unseen pairs among gpt2's paradigms", placement),
 }
 
 if __name__ == "__main__":

@@ -11,11 +11,10 @@ from headscope.core.arrays import Floats
 from headscope.core.data.suites import open_suite
 from headscope.core.data.task import Item
 from headscope.core.models import checkpoints, linear
-from headscope.core.models.classifier import Classifier
 from headscope.core.models.hardware import Hardware
-from headscope.core.models.judge import ItemGame, Judge
-from headscope.core.models.likelihood import Likelihood
-from headscope.core.pipelines.lab import checkpoint_of
+from headscope.core.models.judges.base import Judge
+from headscope.core.models.judges.likelihood import Likelihood
+from headscope.core.models.scorer import ItemScorer
 
 from .common import BERT, Rows, precisions, show, timed
 
@@ -29,8 +28,8 @@ def sample(each: int, step: int = 1) -> list[Item]:
 
 def margins(judge: Judge, items: Sequence[Item]) -> Floats:
     """From text, so tokenising counts."""
-    game = ItemGame(judge, items)
-    return game.margins(np.arange(len(items)), np.ones((len(items), game.n_heads), bool))
+    scorer = ItemScorer(judge, [judge.encode(item) for item in items])
+    return scorer.margins(np.arange(len(items)), np.ones((len(items), scorer.n_heads), bool))
 
 
 @torch.inference_mode()
@@ -61,7 +60,7 @@ def operations(judge: Judge, items: Sequence[Item]) -> int:
 def bulk(precision: str) -> Rows:
     hardware, items, rows = Hardware("cpu", precision), sample(12), Rows()
     for name, judge in (
-        ("BERT, classifier", Classifier(checkpoint_of(BERT), BERT.adapter, hardware)),
+        ("BERT, classifier", BERT.judge.load(hardware)),
         ("GPT-2, likelihood", Likelihood(checkpoints.find(GPT2), hardware)),
     ):
         work, seconds, rate = operations(judge, items), timed(partial(margins, judge, items))[0], product_rate(hardware)

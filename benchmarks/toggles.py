@@ -1,7 +1,7 @@
 """The new margins after one more head goes off: against plain transformers, TransformerLens and nnsight.
 
-The peers get one padded batch, already tokenised. `resumed` is what a skilled user would add: the hidden states below
-the toggled layer are kept from the toggle before, as Headscope keeps them.
+All score both orders, with heads zeroed. The peers get one padded batch, already tokenised. `resumed` is what a skilled
+user would add: the hidden states below the toggled layer are kept from the toggle before, as Headscope keeps them.
 """
 
 import copy
@@ -16,10 +16,12 @@ import numpy as np
 import torch
 import transformers
 
+from headscope.core.ablation import Ablation
 from headscope.core.arrays import Floats
 from headscope.core.data.suites import open_suite
-from headscope.core.pipelines.lab import Lab, checkpoint_of
-from headscope.core.pipelines.prune import score_paradigm
+from headscope.core.live import prune
+from headscope.core.live.lab import Lab
+from headscope.core.studies.heads import HeadStudy
 
 from .common import BERT, Rows, empty_home, plain_batch, plain_model, plain_seconds, precisions, show, timed
 
@@ -31,11 +33,13 @@ Peer = Callable[[Any, dict[int, int], int, dict[int, Any]], Any]
 """From a batch, the head that is off in each layer, the layer to start at, and each layer's input, to logits."""
 
 
-def ours(lab: Lab, paradigm: str) -> list[tuple[float, Floats]]:
+def ours(lab: Lab, study: HeadStudy, paradigm: str, off: str) -> list[tuple[float, Floats]]:
     """Each toggle's seconds and margins."""
+    items = tuple(study.suite().paradigm(paradigm).items("development"))
 
     def after(count: int) -> Floats:
-        return score_paradigm(lab, BERT, open_suite("blimp"), paradigm, [tuple(TOGGLES[:count])], "zero").after
+        trial = prune.Trial(items, Ablation(tuple(sorted(TOGGLES[:count])), off=off))
+        return prune.score(lab, study, trial, keep_states=True).after.fair
 
     after(0)
     return [timed(partial(after, count + 1)) for count in range(len(TOGGLES))]
@@ -65,7 +69,7 @@ def transformer_lens(model: Any) -> Peer:
     """It takes no classifier, so it runs the same layers inside a masked model, and stops before that one's head."""
     from transformer_lens import TransformerBridge
 
-    folder = checkpoint_of(BERT).folder
+    folder = BERT.model.find().folder
     masked = transformers.AutoModelForMaskedLM.from_pretrained(folder, dtype=model.dtype)
     masked.bert.encoder = model.bert.encoder
     bridge = TransformerBridge.boot_transformers(str(folder), hf_model=masked, device="cpu", dtype=model.dtype)
@@ -96,26 +100,27 @@ def transformer_lens(model: Any) -> Peer:
 def theirs(peer: Peer, paradigm: str, resumed: bool) -> Iterator[tuple[float, Floats]]:
     """A full pass costs the same after any toggle, so only the last two are made."""
     items = open_suite("blimp").paradigm(paradigm).items("development")
-    batch, signs, inputs = plain_batch(items), np.where([item.good_first for item in items], 1, -1), dict[int, Any]()
+    batch, inputs = plain_batch(BERT, items), dict[int, Any]()
     if resumed:
         peer(batch, {}, 0, inputs)
     for count in range(0 if resumed else len(TOGGLES) - 2, len(TOGGLES)):
         off = dict(divmod(head, HEADS) for head in TOGGLES[: count + 1])
         seconds, logits = timed(partial(peer, batch, off, TOGGLES[count] // HEADS * resumed, inputs))
-        yield seconds, -signs * np.diff(logits.float().numpy())[:, 0]
+        good_first, bad_first = -np.diff(logits.float().numpy()).reshape(2, -1)
+        yield seconds, (good_first - bad_first) / 2
 
 
 def measure(paradigm: str, precision: str) -> Rows:
     with empty_home():
         os.environ["HEADSCOPE_PRECISION"] = precision
         lab = Lab()
-        own, again = ours(lab, paradigm), ours(lab, paradigm)
+        own, again = (ours(lab, BERT, paradigm, "zero") for _ in range(2))
     runs = {"Headscope": own, "Headscope, a mask seen before": again}
     for build in (transformer_lens, nnsight):
-        peer = build(copy.deepcopy(plain_model()[0]).to(lab.hardware.dtype))
+        peer = build(copy.deepcopy(plain_model(BERT.name)[0]).to(lab.hardware.dtype))
         runs[build.__name__] = list(theirs(peer, paradigm, resumed=False))
         runs[f"{build.__name__}, resumed"] = list(theirs(peer, paradigm, resumed=True))
-    plain = plain_seconds(open_suite("blimp").paradigm(paradigm).items("development"))
+    plain = plain_seconds(BERT, open_suite("blimp").paradigm(paradigm).items("development"))
     medians = {name: statistics.median(seconds for seconds, _ in run) for name, run in runs.items()}
     return [
         {"precision": precision, "tool": name, "ms": 1000 * seconds, "times plain's speed": plain / seconds}

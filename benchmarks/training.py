@@ -17,8 +17,8 @@ from headscope.core import Recipe
 from headscope.core.data.suites import open_suite
 from headscope.core.data.task import Item, Split
 from headscope.core.models import checkpoints
-from headscope.core.models.classifier import Classifier
 from headscope.core.models.hardware import Hardware
+from headscope.core.models.judges.classifier import Classifier
 from headscope.core.models.training import Trainer
 
 from .common import Rows, precisions, show, timed
@@ -68,7 +68,7 @@ def measure() -> Rows:
     for name, train in ways.items():
         with tempfile.TemporaryDirectory() as folder:
             seconds, _ = timed(partial(train, Path(folder)))
-            judge = Classifier(MODEL, Path(folder), Hardware("cpu", precisions()[0]))
+            judge = Classifier(MODEL, Hardware("cpu", precisions()[0]), Path(folder))
             runs[name] = seconds, np.mean(margins(judge, items("development")) > 0)
     slow = runs["Trainer with PEFT"][0]
     return [{"way": name, "s": s, "times faster": slow / s, "accuracy": right} for name, (s, right) in runs.items()]
