@@ -24,19 +24,20 @@ class Budget:
 
 
 def correct(
-    scorer: Scorer, samples: Samples, width: float | None, budget: Budget, bend: Floats, rng: np.random.Generator
+    scorer: Scorer, samples: Samples, width: float | None, budget: Budget, bend: Floats | None, rng: np.random.Generator
 ) -> tuple[Floats, Floats]:
     """Terms `[samples, heads]` whose means are the values, and the bias that may be left in each value.
 
-    The heads of the budget get about its number of real flips between them, drawn afresh
-    after the pilot, which makes their terms unbiased. Guesses tend to run low by one factor, so the remaining heads are
-    scaled by the median factor of those others, and are taken to stray from it, for their size, as far as they do.
-    They also get the terms in `bend`, for the error that is known without flips.
+    The heads of the budget get about its number of real flips between them, drawn afresh after the pilot, which makes
+    their terms unbiased. The other heads' guesses run low. They get the terms in `bend`, which estimate that error
+    without flips. Without `bend` they are scaled by the median factor of the suspects. Either way they are taken to
+    stray, for their size, as far as the suspects do.
     """
     terms, stakes = samples.terms, _stakes(samples)
     guessed, spread = terms.mean(0), _rms(terms)
-    piloted = _pilot(scorer, samples, width, budget.pilot, stakes, rng)
-    evidence = np.maximum(piloted, _screen(samples, scorer.n_items, width))
+    evidence = _screen(samples, scorer.n_items, width)
+    if budget.pilot:
+        evidence = np.maximum(evidence, _pilot(scorer, samples, width, budget.pilot, stakes, rng))
     always = min(budget.always, scorer.n_heads - 1)
     chosen = always + np.argsort(-(USUAL_BIAS * np.abs(guessed) + evidence)[always:], kind="stable")[: budget.count]
     heads = np.r_[np.arange(always), chosen]
@@ -50,12 +51,13 @@ def correct(
     misses[rows, columns] = flip(scorer, samples, rows, heads[columns], width) - samples.guesses[rows, heads[columns]]
     corrections = factors * misses / np.maximum(chances, TINY)
 
-    missed = corrections.mean(0)[always:] - bend.mean(0)[chosen]
-    shortfall = float(np.median(missed * guessed[chosen] / (guessed[chosen] ** 2 + TINY)))
+    missed = corrections.mean(0)[always:]
+    if bend is None:
+        bend = terms * np.median(missed * guessed[chosen] / (guessed[chosen] ** 2 + TINY))
     size = np.abs(guessed) + spread / 4
-    doubt = size * _rms((missed - shortfall * guessed[chosen]) / (size[chosen] + evidence[chosen] + TINY))
+    doubt = size * _rms((missed - bend.mean(0)[chosen]) / (size[chosen] + evidence[chosen] + TINY))
     doubt[heads] = 0
-    corrected = terms * (1 + shortfall) + bend
+    corrected = terms + bend
     corrected[:, heads] = terms[:, heads] + corrections
     return corrected, doubt
 

@@ -29,8 +29,9 @@ class Fast:
     flips: int = 2400
     flips_per_sample: float = 3.0
     """The `corrected` heads share so many real flips for each sample, but no more than `flips`."""
-    pilot: int = 1
-    """In so many samples every head is flipped, to find those whose guesses are wrong."""
+    pilot: int = 0
+    """In so many samples every head is flipped, to find those whose guesses are wrong. In the `margin` game that finds
+    mostly rounding, and takes the flips from the largest heads."""
     first_layer: bool = True
     """Its heads are corrected besides. Their outputs can be so large that a slope says little about losing them."""
     balance: float = 2.0
@@ -39,8 +40,9 @@ class Fast:
     """Whether to estimate, layer by layer, the bias that the balance leaves in the heads that are not flipped."""
 
     def __post_init__(self) -> None:
-        for name in ("least", "most", "corrected", "flips", "pilot"):
+        for name in ("least", "most", "corrected", "flips"):
             check_count(f"The estimator's `{name}`", getattr(self, name))
+        check_count("The estimator's `pilot`", self.pilot, least=0)
         if self.least > self.most:
             raise HeadscopeError(f"The estimator's `least` ({self.least}) may not exceed its `most` ({self.most}).")
         check_between("The estimator's `agreement`", self.agreement, 0, 1)
@@ -58,7 +60,7 @@ class Fast:
         """From guesses to values. The samples must be whole passes over the items."""
         always = scorer.n_first if self.first_layer else 0
         flips = min(self.flips, math.ceil(self.flips_per_sample * len(samples.items)))
-        bend = curvature(samples, self.balance, scorer.n_first) if self.extrapolate else np.zeros(samples.on.shape)
+        bend = curvature(samples, self.balance, scorer.n_first) if self.extrapolate else None
         terms, doubt = correct(scorer, samples, width, Budget(always, self.corrected, flips, self.pilot), bend, rng)
         by_item, sampling = _by_item(terms, scorer.n_items)
         se = np.sqrt(np.maximum(item_variance(by_item), sampling) + doubt**2)
