@@ -3,20 +3,30 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, fields
 from functools import cached_property
+from pkgutil import resolve_name
 
 import numpy as np
 
 from ..arrays import Floats
 from ..errors import HeadscopeError, unknown
 
+
+@dataclass(frozen=True)
+class EraserKind:
+    title: str
+    maker: str
+    """As `module:function`. From a layer's `Directions` and AlterRep's strength, it makes the `Eraser`."""
+
+
+_EDITS = "headscope.core.erasure.edits"
 ERASERS = {
-    "inlp": "INLP (the paper's)",
-    "inlp-centred": "INLP, mean kept",
-    "random": "Random directions",
-    "leace": "LEACE",
-    "random-matched": "Random, as far as INLP",
-    "rlace": "R-LACE",
-    "alterrep": "AlterRep (mirrors)",
+    "inlp": EraserKind("INLP (the paper's)", f"{_EDITS}:inlp"),
+    "inlp-centred": EraserKind("INLP, mean kept", f"{_EDITS}:inlp_centred"),
+    "random": EraserKind("Random directions", f"{_EDITS}:random"),
+    "leace": EraserKind("LEACE", f"{_EDITS}:leace"),
+    "random-matched": EraserKind("Random, as far as INLP", f"{_EDITS}:random_matched"),
+    "rlace": EraserKind("R-LACE", f"{_EDITS}:rlace"),
+    "alterrep": EraserKind("AlterRep (mirrors)", f"{_EDITS}:alterrep"),
 }
 DEFAULT_ERASERS = ("inlp", "inlp-centred", "random", "leace")
 
@@ -56,32 +66,20 @@ class Directions:
         return {each.name: np.ascontiguousarray(getattr(self, each.name)) for each in fields(self)}
 
     @cached_property
-    def _basis(self) -> Floats:
+    def basis(self) -> Floats:
+        """Of the space that the classifiers span."""
         return orthonormal(self.classifiers)
 
     def eraser(self, name: str, strength: float = 1.0) -> Eraser:
         """`strength` is AlterRep's: 0 erases, 1 mirrors, and more overshoots."""
-        basis, origin = self._basis, np.zeros_like(self.mean)
-        match name:
-            case "inlp":
-                return Eraser(origin, basis, basis)
-            case "inlp-centred":
-                return Eraser(self.mean, basis, basis)
-            case "random":
-                return Eraser(origin, random := orthonormal(self.random), random)
-            case "random-matched":
-                # Each token moves exactly as far as under INLP, at right angles to INLP's directions.
-                elsewhere = orthonormal(np.vstack([basis, self.random[: len(basis)]]))[len(basis) :]
-                return Eraser(origin, basis, elsewhere)
-            case "leace":
-                return Eraser(self.mean, self.leace[:1], self.leace[1:])
-            case "rlace":
-                # R-LACE seeks the orthogonal projection under which the best logistic probe does worst. No probe beats
-                # a constant just when the classes' means coincide, so at rank 1 this is its game's exact solution.
-                return Eraser(origin, line := orthonormal(self.difference[None]), line)
-            case "alterrep":
-                return Eraser(self.mean, basis, basis * np.float32(1 + strength))
-        raise unknown("eraser", name, ERASERS)
+        if name not in ERASERS:
+            raise unknown("eraser", name, ERASERS)
+        eraser: Eraser = resolve_name(ERASERS[name].maker)(self, strength)
+        return eraser
+
+
+def title(name: str) -> str:
+    return "No eraser" if name == "none" else ERASERS[name].title
 
 
 def usual(available: Sequence[str]) -> list[str]:

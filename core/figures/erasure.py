@@ -8,19 +8,21 @@ import pandas as pd
 import plotly.graph_objects as go
 
 from ..arrays import Bools, Floats
+from ..erasure import erasers
 from ..erasure.erasers import ERASERS
 from . import style
 
-NAMES = {"none": "No eraser"} | ERASERS
-COLOURS = dict(
-    zip(
-        NAMES,
-        [style.GREY, style.POSITIVE, style.NEGATIVE, "#778899", "#009988", "#997755", "#8866dd", "#cc3388"],
-        strict=True,
-    )
-)
-SYMBOLS = dict(zip(NAMES, ["circle", "circle", "square", "x", "diamond", "cross", "triangle-up", "star"], strict=True))
+_COLOURS = (style.POSITIVE, style.NEGATIVE, "#778899", "#009988", "#997755", "#8866dd", "#cc3388")
+_SYMBOLS = ("circle", "square", "x", "diamond", "cross", "triangle-up", "star", "triangle-down")
 _BELOW = {"orientation": "h", "x": 0, "y": 0, "yref": "container", "yanchor": "bottom", "font": {"size": 12}}
+
+
+def colour(eraser: str) -> str:
+    return style.GREY if eraser == "none" else _COLOURS[list(ERASERS).index(eraser) % len(_COLOURS)]
+
+
+def _symbol(eraser: str) -> str:
+    return "circle" if eraser == "none" else _SYMBOLS[list(ERASERS).index(eraser) % len(_SYMBOLS)]
 
 
 def _layers(layers: "pd.Series[Any]") -> dict[str, Any]:
@@ -87,7 +89,7 @@ def by_layer(
 ) -> go.Figure:
     """A line for each eraser, and dotted `levels` to read them against. Rows with `low` and `high` get a band."""
     traces = []
-    for name in [name for name in NAMES if name in set(rows["eraser"])]:
+    for name in [name for name in ("none", *ERASERS) if name in set(rows["eraser"])]:
         own = rows[rows["eraser"] == name].sort_values("layer")
         x = own["layer"].tolist()
         if "low" in own:
@@ -99,7 +101,7 @@ def by_layer(
                 "mode": "lines",
                 "hoverinfo": "skip",
             }
-            tint = style.translucent(COLOURS[name], 0.18)
+            tint = style.translucent(colour(name), 0.18)
             band |= {"fillcolor": tint, "line": {"color": tint, "width": 6 * (len(x) == 1)}}
             traces.append({"type": "scatter", "showlegend": False, "legendgroup": name} | band)
         traces.append(
@@ -107,11 +109,11 @@ def by_layer(
                 "type": "scatter",
                 "x": x,
                 "y": own[column].tolist(),
-                "name": NAMES[name],
+                "name": erasers.title(name),
                 "legendgroup": name,
                 "mode": "lines+markers",
-                "line": {"color": COLOURS[name], "width": 2},
-                "marker": {"symbol": SYMBOLS[name], "size": 6},
+                "line": {"color": colour(name), "width": 2},
+                "marker": {"symbol": _symbol(name), "size": 6},
                 "hovertemplate": "Layer %{x}: %{y:.1%}",
             }
         )

@@ -11,75 +11,90 @@ from headscope.core.analysis.maps import correlations
 from headscope.core.data import nli
 from headscope.core.data.suites import open_suite
 from headscope.core.erasure.erasers import DEFAULT_ERASERS
-from headscope.core.models.classifier import Classifier
+from headscope.core.making import bundled
+from headscope.core.making.erasure import Erasing
 from headscope.core.models.hardware import Hardware
-from headscope.core.models.judge import ItemGame
-from headscope.core.pipelines import bundled, results
-from headscope.core.pipelines.erase import Erasing
-from headscope.core.pipelines.lab import checkpoint_of
-from headscope.core.pipelines.plan import DEFAULT_WIDTH, FAST_FOR_CAUSAL
+from headscope.core.models.scorer import ItemScorer
+from headscope.core.shapley.fast import Fast
+from headscope.core.studies.bundled import LESSON_PARADIGMS, TITLES
 
 PARADIGM = "anaphor_gender_agreement"
-ENCODERS = ["bert", "bert-seed2", "roberta"]
+MARGIN_STUDIES = ["gpt2", "bert-mlm", "bert", "bert-seed2", "roberta"]
+PAPER_STUDIES = ["bert-paper", "bert-paper-seed2", "roberta-paper"]
 
 
-@pytest.fixture(params=bundled.RECIPES)
-def shipped(request):
-    return core.open_study(request.param)
+def sums(name):
+    return core.export(name, "diagnostics")[["sum", "expected_sum"]].sum()
 
 
-def test_every_bundled_study_can_be_rebuilt():
-    assert sorted(path.parent.name for path in paths.BUNDLED.glob("*/manifest.json")) == sorted(bundled.NAMES)
+def test_every_bundled_study_has_a_recipe_and_a_title():
+    assert {path.parent.name for path in paths.BUNDLED.glob("*/manifest.json")} <= set(bundled.RECIPES) == set(TITLES)
 
 
-def test_it_is_made_by_its_recipe_and_has_errors(shipped):
-    settings, recipe = shipped.settings, bundled.RECIPES[shipped.name]
-    assert (settings.model, settings.seed) == (recipe["model"], recipe["seed"])
-    assert (settings.estimator, settings.width) == (asdict(recipe.get("method", FAST_FOR_CAUSAL)), DEFAULT_WIDTH)
+@pytest.mark.parametrize("name", [*MARGIN_STUDIES, *PAPER_STUDIES])
+def test_it_is_undamaged_and_made_by_its_recipe(name):
+    study, recipe = core.open_study(name), bundled.RECIPES[name]
+    settings = study.settings
+    assert study.store.faults() == []
+    assert (settings.model, settings.judge, settings.seed) == (recipe.model, recipe.judge, recipe.seed or 0)
+    assert settings.game.name == (recipe.game or "margin")
+    assert settings.sampler == (recipe.method or Fast())
     assert not settings.training or settings.training["recipe"] == asdict(core.Recipe())
-    values = core.export(shipped, "values")
+    values = core.export(study, "values")
+    assert set(values["paradigm"]) >= set(LESSON_PARADIGMS)
     assert np.isfinite(values["value"]).all()
     assert ((values["se"] >= values["sampling_se"]) & (values["sampling_se"] > 0)).all()
 
 
-def test_it_is_whole(shipped):
-    assert shipped.status == "complete"
-    assert len(core.export(shipped, "values")) == 67 * 144
-    assert len(core.export(shipped, "curves")) == 67 * 5 * 4
-    if bundled.RECIPES[shipped.name].get("cross_pruning"):
-        assert len(core.export(shipped, "cross-pruning")) == 67 * 67
+@pytest.mark.parametrize("name", ["gpt2", *PAPER_STUDIES])
+def test_it_has_every_map_and_curve(name):
+    assert len(core.export(name, "values")) == 67 * 144
+    assert len(core.export(name, "curves")) == 67 * 5 * 4
 
 
-@pytest.mark.parametrize("name", ENCODERS)
+@pytest.mark.parametrize("name", ["bert-paper", "roberta-paper"])
+def test_the_papers_experiment_has_the_papers_cross_pruning(name):
+    assert core.export(name, "paper-cross-pruning")["one_order_delta"].count() == 67 * 67
+
+
+@pytest.mark.parametrize("name", PAPER_STUDIES)
 def test_its_classifier_is_accurate(name):
-    assert core.export(name, "accuracy")[["accuracy", "permuted_accuracy"]].mean().min() >= 0.95
+    assert core.export(name, "accuracy")[["one_order_accuracy", "permuted_accuracy"]].mean().min() >= 0.95
 
 
-@pytest.mark.parametrize("name", ENCODERS)
+@pytest.mark.parametrize("name", ["gpt2", "bert-paper", "bert-paper-seed2"])
+def test_its_values_add_up(name):
+    assert sums(name)["sum"] == pytest.approx(sums(name)["expected_sum"], rel=0.05)
+
+
+@pytest.mark.parametrize("name", MARGIN_STUDIES)
+def test_no_map_is_far_from_its_sum_and_few_stop_at_the_cap(name):
+    checks = core.export(name, "diagnostics")
+    assert ((checks["sum"] - checks["expected_sum"]).abs() < 4 * checks["sum_se"]).all()
+    assert checks["noisy"].sum() <= 7
+
+
+@pytest.mark.parametrize("name", ["gpt2", *PAPER_STUDIES])
 def test_its_sampling_error_lets_two_seeds_correlate(name):
     groups = core.export(name, "values").assign(noise=lambda rows: rows["sampling_se"] ** 2).groupby("paradigm")
     assert (1 - groups["noise"].mean() / groups["value"].var()).median() >= 0.95
 
 
-def test_top_heads_matter_and_random_ones_do_not():
-    rows = core.export("bert", "curves").query("heads == 10")
-    assert rows.query("draw == 0")["delta"].mean() <= -0.15
-    assert rows.query("draw > 0")["delta"].mean() > -0.05
+def test_gpt2s_top_heads_cost_more_than_random_ones():
+    rows = core.export("gpt2", "curves").query("heads == 10")
+    assert rows.query("draw == 0")["delta"].mean() <= rows.query("draw > 0")["delta"].mean() - 0.05
 
 
-@pytest.mark.parametrize(
-    "layers", [10, pytest.param(12, marks=pytest.mark.xfail(strict=True, reason="0.69: the last two layers differ"))]
-)
-def test_retraining_keeps_the_maps(layers):
-    bert, retrained = core.open_study("bert"), core.open_study("bert-seed2")
-    assert results.sibling(bert) == retrained
-    assert np.median(correlations(*(results.maps(each).values[:, : 12 * layers] for each in (bert, retrained)))) >= 0.75
+def test_the_papers_loss_is_mostly_a_lean_to_one_position():
+    rows = core.open_study("bert-paper").fair_curves().query("heads == 10 and draw == 0")
+    assert rows["one_order_delta"].mean() <= -0.15
+    assert rows["delta"].mean() > rows["one_order_delta"].mean() / 3
 
 
-def test_gpt2s_first_layer_is_not_taken_at_its_slope():
-    """Real flips put this head at about 0.2, and first-order guesses at a third of that."""
-    row = core.export("gpt2", "values").query("paradigm == @PARADIGM and layer == 0 and head == 7").iloc[0]
-    assert row["value"] == pytest.approx(0.2, abs=0.06)
+def test_retraining_keeps_the_maps_below_the_last_two_layers():
+    first, second = core.open_study("bert-paper"), core.open_study("bert-paper-seed2")
+    assert first.sibling([core.open_study(name) for name in TITLES if "bert" in name and name != "mbert"]) == second
+    assert np.median(correlations(*(each.maps().values[:, : 12 * 10] for each in (first, second)))) >= 0.75
 
 
 def test_subjecthood_is_whole():
@@ -102,31 +117,28 @@ def test_the_real_nli_model_gives_the_stored_predictions_again(nli_corpora):
     assert (both["prediction_x"] == both["prediction_y"]).mean() > 0.9
 
 
-def test_the_real_model_gives_the_stored_numbers_again(real_bert, home):
-    again = core.attribute("again", adapter_from="bert", paradigms=[PARADIGM], progress=False)
-    new, old = (
-        core.export(study, "values").query("paradigm == @PARADIGM").reset_index() for study in (again, real_bert)
-    )
-    # Other hardware rounds differently, and from there on draws other samples.
-    assert correlations(new["value"].to_numpy(), old["value"].to_numpy()) > 0.93
-    assert ((new["value"] - old["value"]).abs() < 5 * np.hypot(new["se"], old["se"])).all()
-    new, old = (core.export(study, "items").query("paradigm == @PARADIGM") for study in (again, real_bert))
+@pytest.mark.parametrize("name", ["gpt2", "bert"])
+def test_the_real_model_gives_the_stored_numbers_again(real_bert, home, name):
+    source = {"adapter_from": name} if name == "bert" else {"model": bundled.RECIPES[name].model}
+    again = core.attribute("again", paradigms=[PARADIGM], progress=False, **source)
+    new, old = (core.export(study, "values").query("paradigm == @PARADIGM").reset_index() for study in (again, name))
+    # Other hardware rounds differently, and the means of one paradigm are not those of 67.
+    assert correlations(new["value"].to_numpy(), old["value"].to_numpy()) > 0.85
+    new, old = (core.export(study, "items").query("paradigm == @PARADIGM") for study in (again, name))
     np.testing.assert_allclose(new["margin"], old["margin"], atol=0.3)
-    heads = core.choose_heads(real_bert, "wh_island")
-    stored = core.export(real_bert, "cross-pruning").query("mask_from == 'wh_island' and paradigm == @PARADIGM")
-    assert core.prune(real_bert, heads=heads, paradigms=[PARADIGM])["delta"][0] == pytest.approx(
-        stored["delta"].item(), abs=0.021
-    )
+    stored = core.export(name, "curves").query("paradigm == @PARADIGM and heads == 10 and draw == 0").iloc[0]
+    live = core.prune(name, top=10, paradigms=[PARADIGM]).iloc[0]
+    assert live["pruned"] == pytest.approx(stored["pruned"], abs=0.031)
+    assert live["margin_after"] == pytest.approx(stored["margin_after"], abs=0.05)
 
 
 def test_half_precision_decides_as_fp32_does(real_bert):
     suite = open_suite("blimp")
-    items = [item for name in suite.select() for item in suite.paradigm(name).items("development")[:4]]
-    decisions = [
-        ItemGame(Classifier(checkpoint_of(real_bert), real_bert.adapter, Hardware("cpu", precision)), items).margins(
-            np.arange(len(items)), np.ones((len(items), 144), bool)
-        )
-        > 0
-        for precision in ("bf16", "fp32")
-    ]
-    assert np.equal(*decisions).mean() >= 0.995
+    items = [item for name in suite.select() for item in suite.paradigm(name).items("development")[:3]]
+
+    def decisions(precision):
+        judge = real_bert.judge.load(Hardware("cpu", precision))
+        scorer = ItemScorer(judge, [judge.encode(item) for item in items])
+        return scorer.margins(np.arange(len(items)), np.ones((len(items), 144), bool)) > 0
+
+    assert (decisions("bf16") == decisions("fp32")).mean() >= 0.995

@@ -8,7 +8,7 @@ import streamlit as st
 from headscope.core.data import nli
 from headscope.core.data.treebank import Concept
 from headscope.core.erasure import arguments, conclusion, downstream
-from headscope.core.erasure.erasers import ERASERS, usual
+from headscope.core.erasure.erasers import ERASERS, title, usual
 from headscope.core.figures import erasure as figures
 from headscope.core.studies.erasure import ErasureStudy
 from headscope.core.studies.erasure import flipped as flipped_pairs
@@ -24,7 +24,7 @@ def _nothing_scored(study: ErasureStudy) -> bool:
 
 
 def pick_erasers(available: Sequence[str]) -> list[str]:
-    return url.several("erasers", "Erasers", {name: ERASERS[name] for name in available}, usual(available))
+    return url.several("erasers", "Erasers", {name: title(name) for name in available}, usual(available))
 
 
 def _say_if_sample_shrank(study: ErasureStudy, tasks: Sequence[str], chosen: Sequence[str]) -> None:
@@ -34,7 +34,7 @@ def _say_if_sample_shrank(study: ErasureStudy, tasks: Sequence[str], chosen: Seq
         scored = [name for name in chosen if name in study.scored()[task]]
         sizes = {name: int(study.compared(task, [name])["n"].max()) for name in scored}
         if len(set(sizes.values())) > 1:
-            smaller |= {ERASERS[name] for name, size in sizes.items() if size < max(sizes.values())}
+            smaller |= {title(name) for name, size in sizes.items() if size < max(sizes.values())}
             shared = study.compared(task, chosen)["n"].max()
             samples.append(f"{shared:,} of {max(sizes.values()):,} in {nli.TASKS[task]}")
     if samples:
@@ -58,9 +58,7 @@ def losses(study: ErasureStudy) -> None:
             text.finding(study.conclusion())
     else:
         with conclusion_place:
-            text.caption(
-                f"For the conclusion, show all of these: {'; '.join(map(ERASERS.__getitem__, usual(available)))}."
-            )
+            text.caption(f"For the conclusion, show all of these: {'; '.join(map(title, usual(available)))}.")
     with st.container():
         _say_if_sample_shrank(study, tasks, chosen)
     for column, task in zip(st.columns(len(tasks), gap="medium"), tasks, strict=True):
@@ -111,7 +109,7 @@ def subcases(study: ErasureStudy) -> None:
     if "hans" not in scored:
         text.notice("This study has not scored HANS's other subcases. A new one can, with the task `hans`.")
         return
-    eraser = url.switch("eraser", "Eraser", {name: ERASERS[name] for name in scored["hans"]})
+    eraser = url.switch("eraser", "Eraser", {name: title(name) for name in scored["hans"]})
     rows = study.compared("hans", [eraser], ["subcase"])
     if eraser in scored.get("hans-passive", ()):
         passives = study.compared("hans-passive", [eraser], ["subcase"])
@@ -121,7 +119,7 @@ def subcases(study: ErasureStudy) -> None:
         f"letter of a name is e for entailed and n for non-entailed. The other subcases have {rows['n'].min()} pairs "
         "or so each, so read only large changes."
     )
-    downloads.chart("subcases", figures.subcases(rows, f"Each HANS subcase under {ERASERS[eraser]}"), rows)
+    downloads.chart("subcases", figures.subcases(rows, f"Each HANS subcase under {title(eraser)}"), rows)
 
 
 def flipped(study: ErasureStudy) -> None:
@@ -132,7 +130,7 @@ def flipped(study: ErasureStudy) -> None:
     with columns[0]:
         task = url.select("task", "Task", {name: nli.TASKS[name] for name in scored}, "mnli")
     with columns[1]:
-        eraser = url.select("eraser", "Eraser", {name: ERASERS[name] for name in scored[task]})
+        eraser = url.select("eraser", "Eraser", {name: title(name) for name in scored[task]})
     curve = study.compared(task, [eraser])
     with columns[2]:
         layer = url.among("layer", "Layer", curve["layer"].tolist(), int(conclusion.worst(curve)["layer"]))

@@ -6,7 +6,7 @@ import pandas as pd
 import streamlit as st
 
 from headscope.core.data.treebank import Concept
-from headscope.core.erasure.erasers import ERASERS
+from headscope.core.erasure.erasers import ERASERS, title
 from headscope.core.figures import erasure as figures
 from headscope.core.live.entail import typed
 from headscope.core.serving import questions
@@ -55,7 +55,7 @@ def _verdicts(table: pd.DataFrame, layer: int) -> None:
         [f"At layer {layer}", "Directions", "Prediction", "Entailment"],
         [
             (
-                text.swatch(figures.COLOURS[row["eraser"]], figures.NAMES[row["eraser"]]),
+                text.swatch(figures.colour(row["eraser"]), title(row["eraser"])),
                 row["directions"],
                 text.tag(row["prediction"], "warm" * (row["prediction"] != before)),
                 f"{row['entailment']:.1%}",

@@ -84,7 +84,7 @@ def erasure() -> None:
         concept = st.text_input("Concept: subjecthood, number, or a feature, as in Case=Nom,Acc", "subjecthood").strip()
         labels = st.text_input("The model's labels in order, if it does not name them", placeholder="As it names them")
     with right:
-        erasers = st.multiselect("Erasers", list(ERASERS), DEFAULT_ERASERS, ERASERS.__getitem__)
+        erasers = st.multiselect("Erasers", list(ERASERS), DEFAULT_ERASERS, lambda name: ERASERS[name].title)
         tasks = st.multiselect("Tasks", list(TASKS), ErasureRequest.tasks, TASKS.__getitem__)
         typed = st.text_input("Layers, such as 9,12 or 8-15", placeholder="All")
         limit = int(st.number_input("Pairs of each task", 1, 28_000, 200, 100))
