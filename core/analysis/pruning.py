@@ -67,7 +67,8 @@ def with_accuracy(counts: pd.DataFrame) -> pd.DataFrame:
 
     The interval is Bonett and Price's adjusted Wald.
     """
-    added, pairs = {}, counts["pairs"].to_numpy(float)
+    added: dict[str, Floats] = {}
+    pairs = counts["pairs"].to_numpy(float)
     for prefix in ("", ONE_ORDER):
         if f"{prefix}lost" in counts:
             right, lost, gained = (counts[prefix + name].to_numpy(float) for name in ("right_before", "lost", "gained"))
@@ -98,8 +99,8 @@ def curve(rows: pd.DataFrame, measure: str = "accuracy") -> pd.DataFrame:
     for control in ("unrelated", "others"):
         # A mean over other paradigms than the top heads' would not be a control for them.
         if f"{control}_{after}" in top and top[f"{control}_{after}"].notna().all():
-            table[control] = top.groupby("heads")[f"{control}_{after}"].mean()
-            table[control].loc[0] = top[f"{control}_{before}"].mean()
+            whole = pd.Series({0: top[f"{control}_{before}"].mean()})
+            table[control] = pd.concat([whole, top.groupby("heads")[f"{control}_{after}"].mean()])
     return pd.DataFrame(table).sort_index().rename_axis("heads").reset_index()
 
 

@@ -72,8 +72,9 @@ def dissociation(rows: pd.DataFrame) -> go.Figure:
     for row in rows.to_dict("records"):
         y, x = lesions.index(row["lesion"]), phenomena.index(row["phenomenon"])
         lost[y, x] = 100 * (row["baseline"] - row["pruned"])
-        hover[y][x] = "Lesion: {}<br>{}: {:.0%} to {:.0%} of {} pairs".format(
-            *style.titles([row["lesion"], row["phenomenon"]]), row["baseline"], row["pruned"], row["pairs"]
+        lesion, phenomenon = style.titles([row["lesion"], row["phenomenon"]])
+        hover[y][x] = (
+            f"Lesion: {lesion}<br>{phenomenon}: {row['baseline']:.0%} to {row['pruned']:.0%} of {row['pairs']} pairs"
         )
     cells = go.Heatmap(
         z=lost,

@@ -64,6 +64,7 @@ class Lab:
         self._means: LRUCache[str, Means] = LRUCache(8)
         self._lock = RLock()
         self._last_loaded: Hardware | None = None
+        self._notes: dict[str, tuple[str, ...]] = {}
 
     def report(self, doing: str, share: float) -> None:
         if self._report:
@@ -89,6 +90,10 @@ class Lab:
     def last_used(self) -> Hardware:
         """The check on loading may have moved a model to another device or precision than the `hardware`'s."""
         return self._last_loaded or self.hardware
+
+    def notes(self, study: HeadStudy) -> tuple[str, ...]:
+        """What the check on loading had to change, if the study's model has been loaded."""
+        return self._notes.get(study.judge.key, ())
 
     def checkpoint(self, model: ModelSpec) -> Checkpoint:
         return self._find(model, self._finding())
@@ -132,6 +137,7 @@ class Lab:
                 memo: Memo = LRUCache(HIDDEN_STATE_BYTES, lambda state: min(state.hidden.nbytes, HIDDEN_STATE_BYTES))
                 self._loaded[key] = load(checkpoint), memo, min(checkpoint.size, MODEL_BYTES)
                 self._last_loaded = self._loaded[key][0].network.hardware
+                self._notes[key] = self._loaded[key][0].network.notes
             return self._loaded[key][:2]
 
     def measure_means(self, study: HeadStudy) -> dict[str, Floats]:

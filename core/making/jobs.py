@@ -145,7 +145,8 @@ class Job:
         import pandas as pd
 
         pairs = self.folder / "pairs.parquet"
-        return requests.from_json(self._read("request"), pd.read_parquet(pairs) if pairs.exists() else None)
+        request: Request = requests.from_json(self._read("request"), pd.read_parquet(pairs) if pairs.exists() else None)
+        return request
 
     def _obey_cancel(self) -> None:
         while not (self.folder / "cancel").exists():

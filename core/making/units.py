@@ -29,7 +29,8 @@ class Unit:
 
     def run(self, lab: Lab, study: HeadStudy) -> Done:
         machine = lab.judge(study).network.hardware.describe()
-        start, tables = time.perf_counter(), {}
+        start = time.perf_counter()
+        tables: dict[str, pd.DataFrame] = {}
         for name in self.makers:
             maker: Maker = resolve_name(name)
             tables |= maker(lab, study, self.paradigm)

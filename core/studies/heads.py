@@ -176,7 +176,9 @@ class HeadStudy(Study):
         table.insert(6, "at_chance", pruning.at_chance(right, pairs))
         table.insert(7, "too_small", pairs < FEWEST_PAIRS)
         table.insert(8, "prefers_starred", pruning.below_chance(right, pairs))
-        bigrams = self.table("bigrams").set_index("paradigm")["accuracy"] if self.has("bigrams") else {}
+        bigrams = pd.Series(dtype=float)
+        if self.has("bigrams"):
+            bigrams = self.table("bigrams").set_index("paradigm")["accuracy"]
         return self._with_phenomena(table.assign(bigram_accuracy=table["paradigm"].map(bigrams)))
 
     def items(self) -> pd.DataFrame:

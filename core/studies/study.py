@@ -144,7 +144,8 @@ def derived(*files: str, kept: int = 16) -> Callable[[Callable[Concatenate[S, P]
 
         @wraps(method)
         def read(study: S, /, *args: P.args, **kwargs: P.kwargs) -> T:
-            return remembered(study, tuple(map(study.store.entry, files)), *args, **kwargs)
+            cached: Callable[..., T] = remembered
+            return cached(study, tuple(map(study.store.entry, files)), *args, **kwargs)
 
         return read
 

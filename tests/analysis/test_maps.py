@@ -38,9 +38,11 @@ def test_correlations_are_pearsons():
     assert correlations(one, np.ones(30)) == 0
 
 
-def test_outcomes_count_a_tie_as_wrong():
-    row = pruning.with_accuracy(pruning.outcomes(np.array([1.0, 1, 1, 0, -1]), np.array([1.0, 0, -1, 0, 1]))).iloc[0]
-    assert row[["baseline", "pruned", "delta", "lost", "gained"]].tolist() == [0.6, 0.4, -0.2, 2, 1]
+def test_an_outcome_counts_a_tie_as_wrong_and_a_coin_toss_as_half_right():
+    ties = np.array([False, False, False, True, False])
+    before, after = (pruning.Margins(np.array(each, float), ties) for each in ([1, 1, 1, 0, -1], [1, 0, -1, 0, 1]))
+    row = pruning.with_accuracy(pd.DataFrame([pruning.outcome(before, after)])).iloc[0]
+    assert row[["baseline", "pruned", "delta", "lost", "gained", "tosses"]].tolist() == [0.6, 0.5, -0.1, 1.5, 1, 1]
 
 
 @pytest.mark.parametrize(("pairs", "lose", "gain"), [(100, 0.2, 0.01), (100, 0.02, 0.02), (14, 0.3, 0.05)])

@@ -157,7 +157,7 @@ def test_a_name_taken_with_other_settings_is_refused(study, tiny_model, name):
     [
         (["../out"], "cannot name a study"),
         (["new", "--model", "no such model"], "no model called"),
-        (["new", "--model", ROOT / "docs"], "no model.safetensors"),
+        (["new", "--model", ROOT / "docs"], "no readable config.json"),
         (["new", "--paradigm", "wh_islands"], "Did you mean wh_island"),
         (["new", "--suite", "blump"], "Did you mean blimp"),
         (["new", "--judge", "oracle"], "no judge called"),
@@ -250,7 +250,7 @@ def test_a_file_that_a_reader_holds_for_a_moment_is_still_replaced(tmp_path, mon
 def test_an_unsupported_architecture_is_named(home, toy_suite, tiny_model, tmp_path):
     folder = shutil.copytree(tiny_model, tmp_path / "other")
     (folder / "config.json").write_text('{"model_type": "t5"}')
-    with pytest.raises(core.HeadscopeError, match="type 't5' are not supported"):
+    with pytest.raises(core.HeadscopeError, match=r"type 't5'\) cannot be studied"):
         tiny.attribute("new", folder)
     assert not home.exists()
 

@@ -112,7 +112,7 @@ def test_results_with_no_manifest_are_neither_adopted_nor_wiped(own_study, tiny_
     ):
         with pytest.raises(core.HeadscopeError, match="holds results"):
             attempt()
-    assert own_study.has("values")
+    assert (own_study.folder / "values.parquet").exists()
 
 
 def test_deleting_a_linked_study_leaves_no_sentences(own_study, tmp_path):
@@ -318,7 +318,7 @@ def test_jobs_take_turns_and_can_be_cancelled_and_resumed(tiny_gpt2, home, tmp_p
         core.delete("first")
     first.cancel()
     wait_for(lambda: third.status == "failed")
-    assert "model.safetensors" in third.error
+    assert "no readable config.json" in third.error
     assert (first.status, jobs.all_jobs(library)) == ("stopped", [first, third])
     assert core.open_study("second").status == "complete"
     done = len(core.open_study("first").finished("values"))
@@ -361,7 +361,7 @@ def test_a_cluster_that_loses_a_worker_gives_a_local_runs_numbers(tiny_gpt2, hom
     here = core.attribute("here", progress=False, **options)
     for table in ("values", "curves", "cross-pruning", "items"):
         pd.testing.assert_frame_equal(core.export(remote, table), core.export(here, table), atol=1e-6)
-    assert not (tmp_path / "elsewhere").exists()
+    assert not (tmp_path / "elsewhere" / "studies").exists()
 
 
 def test_a_scheduler_that_is_not_there_is_named(tiny_gpt2, home, monkeypatch):

@@ -109,7 +109,7 @@ def _explanation(live: Live, score: Score, leading: Score | CrossFitted, mask: C
     if not ablation.is_empty:
         notes.append(f"Parts that are off give {WAYS_OFF[ablation.off]}.")
     if pruned:
-        notes += _undecided(pruned)
+        notes += [*_undecided(pruned), *live.worker.lab.notes(study)]
     if leading != score:
         notes.append(_cross_fitting(live.value(score)))
     if pruned and len(pruned.trial.items) < len(score.scored.rows("development")):
