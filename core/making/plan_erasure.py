@@ -11,7 +11,6 @@ from ..erasure.erasers import ERASERS, check_strength
 from ..erasure.probes import PENALTY
 from ..errors import HeadscopeError, unknown
 from ..models import checkpoints
-from ..models.preflight import examine
 from ..models.spec import ModelSpec
 from ..progress import Progress, note
 from ..store.manifest import Manifest
@@ -27,6 +26,8 @@ def plan(request: ErasureRequest, progress: Progress = True) -> Manifest:
     check_count("The seed", request.seed, least=0)
     concept, bank = Concept.named(request.concept), open_treebank(request.treebank)
     balanced(bank.nouns(concept), concept, request.seed)
+    from ..models.preflight import examine  # It needs torch, and pages import this module.
+
     for warning in examine(request.model, erasure=True).warnings:
         note(warning)
     checkpoint = checkpoints.find(request.model, progress)

@@ -188,7 +188,7 @@ def test_a_handout_outlives_a_change_of_view_and_start_waits_for_a_sound_form(ho
     assert app.text_area[0].value == handout
     next(box for box in app.selectbox if box.label.startswith("Model")).set_value("").run()
     for model, name, disabled in ((tmp_path, "new", True), (tiny_gpt2, "new", False), (tiny_gpt2, "bert", True)):
-        app.text_input[0].set_value(str(model)).run()
+        next(box for box in app.text_input if box.label.startswith("Its name on")).set_value(str(model)).run()
         next(box for box in app.text_input if box.label == "Name of the study").set_value(name).run()
         assert start().disabled == disabled
 
@@ -247,7 +247,7 @@ def test_pasted_pairs_are_placed(own_study):
     app.segmented_control[-1].set_value("paste").run()
     app.text_area[0].set_value("The cat runs.\nThe cat run.").run()
     assert "which sentence of each pair" in words(app)
-    app.radio[0].set_value("good-first").run()
+    next(box for box in app.selectbox if box.key and box.key.startswith("order")).set_value("good-first").run()
     next(button for button in app.button if button.label == "Place my pairs").click().run()
     assert not app.exception
     assert "Cannot tell: there are fewer than 10 pairs" in words(app)
@@ -267,7 +267,10 @@ def test_markup_in_a_sentence_stays_text():
 
 def test_browsing_imports_no_model_library(no_blimp):
     script = """
-import sys
+import importlib, pkgutil, sys
+from headscope.pages import views
+for module in pkgutil.walk_packages(views.__path__, "headscope.pages.views."):
+    importlib.import_module(module.name)
 from tests.pages.test_pages import CLUSTER_VIEWS, ERASURE_VIEWS, charts, visit
 assert charts(visit()) and charts(visit("Heads"))
 for view in [*CLUSTER_VIEWS, "paper"]:
