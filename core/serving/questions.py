@@ -101,10 +101,10 @@ class Score(AboutStudy):
 
     @property
     def is_stored_top(self) -> bool:
-        """Whether the study's curves are of such masks: a paradigm's top heads, on its own items, off in its way."""
+        """Whether the study's curves are of such masks: a paradigm's top heads, off in the study's own way."""
         own = self.study.settings
         plain = self.ablation == Ablation(self.ablation.heads, off=own.off) and not self.lesioned
-        return plain and self.suite == own.suite and self.preset == "top"
+        return plain and self.preset == "top"
 
     def leading(self) -> "Score | CrossFitted":
         """The question whose answer a page shows first."""

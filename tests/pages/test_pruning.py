@@ -65,6 +65,12 @@ def test_stored_controls_serve_only_the_studys_own_way_of_switching_off(study, s
     assert ("off give zero" in shown) == (way == "zero")
 
 
+def test_stored_controls_never_stand_beside_a_live_result_on_other_sentences(study):
+    shown = read(visit("Pruning", study="tiny", off=top(study, PARADIGM, 2), suite="starter"))
+    assert "Live, on the starter suite" in shown
+    assert "recorded" not in shown
+
+
 def test_a_preset_on_a_small_paradigm_leads_with_the_cross_fitted_figure(own_study):
     paradigm, n, crossed = next(
         (row["paradigm"], n, row)
@@ -82,11 +88,12 @@ def test_a_preset_on_a_small_paradigm_leads_with_the_cross_fitted_figure(own_stu
     assert "One-order" not in shown
 
 
-def test_with_no_model_the_top_heads_show_recorded_results(study, tiny_model, tmp_path):
+@pytest.mark.parametrize("suite", ["toy", "starter"])
+def test_with_no_model_the_top_heads_show_recorded_results(study, tiny_model, tmp_path, suite):
     folder = shutil.copytree(tiny_model, tmp_path / "model")
     gone = tiny.attribute("gone", folder, seed=3)
     shutil.rmtree(folder)
-    shown = read(visit("Pruning", study=gone.name, off=top(gone, PARADIGM, 2)))
+    shown = read(visit("Pruning", study=gone.name, off=top(gone, PARADIGM, 2), suite=suite))
     assert "Live results are not available" in shown
     assert "Recorded earlier on toy, not live" in shown
     assert "controls were recorded earlier" in shown

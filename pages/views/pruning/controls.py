@@ -18,9 +18,12 @@ def show(live: Live, score: Score, leading: Score | CrossFitted) -> None:
         return
     recorded = study.recorded_controls(score.paradigm, len(score.ablation.heads)) if score.is_stored_top else None
 
+    # Stored controls are of the study's own sentences. They suit no other live result, but do suit a recorded one.
+    suffices = recorded is not None and score.suite == study.settings.suite
+
     def draw() -> None:
         pruned, found = live.value(leading), live.value(asked)
-        if recorded:
+        if recorded and (suffices or live.error(leading)):
             sentence = assess(pruned.effect if pruned else recorded[0], recorded[1]).sentence
             _draw(score, recorded[1], NOTHING, f"{sentence} (These controls were recorded earlier.)")
         elif pruned and found:
@@ -31,7 +34,7 @@ def show(live: Live, score: Score, leading: Score | CrossFitted) -> None:
         else:
             _draw(score, None, WAITING, "Is the loss specific to this grammar? The controls are being scored…")
 
-    live.part([leading] if recorded else [leading, asked], draw)
+    live.part([leading] if suffices else [leading, asked], draw)
 
 
 def _draw(score: Score, found: Controls | None, blank: str, sentence: str) -> None:
