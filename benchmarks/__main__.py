@@ -11,6 +11,7 @@ PARTS = (
     "estimators",
     "clusters",
     "toggles",
+    "live",
     "scoring",
     "designs",
     "runners",

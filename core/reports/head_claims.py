@@ -84,15 +84,17 @@ def _top_heads(bert: Grouping) -> Claim:
     fair = bert.study.fair_curves()
     one_order, one_order_random = falls(bert.study.curves(), f"{ONE_ORDER}delta")
     top, random = falls(fair, "delta")
+    same_paradigms, _ = falls(fair, f"{ONE_ORDER}delta")
     best = fair.query(f"heads == {TOP} and draw == 0")
     return Claim(
         "Removing a paradigm's top ten heads costs much accuracy",
         "Shown as a curve (Figure 3), for one order of each pair, with no random control",
         f"In one order, as in the paper, BERT's mean accuracy falls by {one_order:.3f} (with ten random heads, by "
-        f"{one_order_random:.3f}). Asked in both orders it falls by {top:.3f} ({random:.3f}), over "
-        f"{len(best)} paradigms, while the margin goes from {best['margin_before'].mean():.1f} to "
-        f"{best['margin_after'].mean():.1f}. The two differ because the pruned classifier leans to one position, which "
-        "costs it answers in one order and cancels over both",
+        f"{one_order_random:.3f}). On the {len(best)} paradigms that were also asked in both orders, it falls by "
+        f"{same_paradigms:.3f} in one order and by {top:.3f} in both (with random heads, by {random:.3f}), while the "
+        f"margin goes from {best['margin_before'].mean():.1f} to {best['margin_after'].mean():.1f}. The two differ "
+        "because the pruned classifier leans to one position, which costs it answers in one order and cancels "
+        "over both",
         "Asked in both orders, the fall is 0.10 or more beyond that of random heads",
         bool(top - random >= 0.1),
     )
