@@ -13,6 +13,8 @@ from .lab import Lab
 from .prune import Trial
 
 ITEMS = 50
+SMALLEST_GAIN = 0.1
+"""As a share of the largest contribution now. A gain can be clear of its error and still be too small to matter."""
 
 
 def contributions(lab: Lab, study: HeadStudy, trial: Trial) -> HeadMap:
@@ -32,5 +34,7 @@ def contributions(lab: Lab, study: HeadStudy, trial: Trial) -> HeadMap:
 def gains(whole: HeadMap, pruned: HeadMap) -> list[int]:
     """The heads that help now, and clearly more than in the whole model; those that have gained most first."""
     gain = HeadMap(whole.grid, pruned.values - whole.values, np.hypot(pruned.se, whole.se))
-    backing = gain.clear & (gain.values > 0) & pruned.clear & (pruned.values > 0)
+    backing = (
+        gain.clear & (gain.values > SMALLEST_GAIN * np.abs(pruned.values).max()) & pruned.clear & (pruned.values > 0)
+    )
     return [int(head) for head in gain.ranking if backing[head]]

@@ -8,6 +8,8 @@ import transformers
 
 from headscope import core
 from headscope.core.ablation import Ablation
+from headscope.core.analysis.maps import HeadMap
+from headscope.core.heads import Grid
 from headscope.core.live import generate, takeover
 from headscope.core.live.lab import Lab, shared_lab
 from headscope.core.live.prune import Trial
@@ -88,3 +90,10 @@ def test_contributions_follow_what_switching_each_remaining_head_off_would_cost(
     ]
     assert not found.values[[2, 5]].any()
     assert np.corrcoef(found.values, margins[2] - np.array(margins))[0, 1] > 0.8
+
+
+def test_a_head_takes_over_only_by_a_gain_that_is_clear_and_large():
+    def contributing(*values):
+        return HeadMap(Grid(1, 4), np.array(values), np.array([0.001, 0.001, 0.001, 1]))
+
+    assert takeover.gains(contributing(1.0, 0.0, 0.0, 0.0), contributing(1.0, 0.5, 0.01, 0.6)) == [1]

@@ -67,7 +67,8 @@ def _likeliest(both: tuple[Utterance, Utterance]) -> None:
         return
     place = generate.parting(*both)
     shared = "".join(tokens[0][0] for tokens in both[0].likeliest[:place])
-    where = "in the blank" if both[0].after else f"after “…{(both[0].before + shared)[-30:]}”"
+    last_words = " ".join((both[0].before + shared).split()[-4:])[-30:]
+    where = "in the blank" if both[0].after else f"after “…{last_words}”"
     rows = zip(*(each.likeliest[place] for each in both), strict=False)
     text.table(
         [f"Likeliest {where}, whole", "Pruned"],
