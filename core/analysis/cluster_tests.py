@@ -77,14 +77,16 @@ def inside_and_outside(deltas: Floats, members: Bools) -> tuple[Floats, Floats]:
 
 def paper_test(deltas: Floats, groups: Mapping[int, Bools]) -> pd.DataFrame:
     """Welch's two-sided t-test of inside against outside, with Bonferroni's correction."""
-    from scipy.stats import ttest_ind
+    from scipy.stats import ttest_ind_from_stats
 
     table = pd.DataFrame(np.nan, index=list(groups), columns=["inside", "outside", "t", "p", "p_adjusted"])
     for name, members in groups.items():
         sides = inside_and_outside(deltas, members)
         table.loc[name, ["inside", "outside"]] = [side.mean() if len(side) else np.nan for side in sides]
         if min(map(len, sides)) > 1 and max(map(np.ptp, sides)) > 1e-9:
-            result = ttest_ind(*sides, equal_var=False)
+            # From the moments, since `ttest_ind` prints a warning where all the cells of one side are equal.
+            moments = [each for side in sides for each in (side.mean(), side.std(ddof=1), len(side))]
+            result = ttest_ind_from_stats(*moments, equal_var=False)
             table.loc[name, ["t", "p"]] = [result.statistic, result.pvalue]
     table["p_adjusted"] = (table["p"] * table["p"].count()).clip(upper=1)
     return table
