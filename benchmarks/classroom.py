@@ -53,18 +53,27 @@ class Class:
     async def open(
         self, socket: ClientConnection, page: str, state: dict[str, str], until: str = ""
     ) -> tuple[float, str]:
-        """Seconds until the page has sent `until`, or else all of itself; and its last tiles."""
+        """Seconds until the page has sent `until`, or else all of itself; and its last tiles.
+
+        Like a reader, a visitor does not wait for the controls that follow a result.
+        """
         request, start, seen, tiles, queued = BackMsg(), time.perf_counter(), None, "", False
         request.rerun_script.page_name, request.rerun_script.query_string = page, urlencode(state)
         await socket.send(request.SerializeToString())
+        while not ForwardMsg.FromString(await socket.recv(decode=False)).HasField("new_session"):
+            pass  # What is left of the page before.
         while not (message := ForwardMsg.FromString(await socket.recv(decode=False))).HasField("script_finished"):
             element = message.delta.new_element
             body = element.html.body * ("<style>" not in element.html.body)
             if element.HasField("exception") or ("hs-notice" in body and "This study is" not in body):
                 self.errors.append(element.exception.message or body)
-            tiles, queued = body if "hs-tiles" in body else tiles, queued or "server is busy" in body
-            if until and until in body and seen is None:
+            tiles, queued = (
+                body if "hs-tiles" in body and "Mean margin" in body else tiles,
+                queued or "server is busy" in body,
+            )
+            if until and until in body and "→" in tiles:
                 seen = time.perf_counter()
+                break
         if until and seen is None:
             self.errors.append(f"No answer for {state}")
         self.queued += queued
@@ -103,7 +112,11 @@ class Class:
         for paradigm, off, tiles in self.answers[:: max(len(self.answers) // CHECKED, 1)]:
             row = core.prune(GPT2, heads=off, paradigms=[paradigm]).iloc[0]
             shown = [float(number) for number in re.findall(r"→ (-?[\d.]+)", tiles)]
-            count += not np.allclose(shown, [100 * row["pruned"], row["margin_after"]], atol=0.011)
+            expected = [100 * row["pruned"], row["margin_after"]]
+            # The page rounds to whole points, and a coin toss counts as half of one.
+            if (np.abs(np.subtract(shown, expected)) > [0.51, 0.011]).any():
+                print(f"{paradigm} with {off} off: shown {shown}, alone {expected}")
+                count += 1
         return count
 
 

@@ -28,7 +28,10 @@ STOPWATCH = """async ([element, key, selector, wanted, count]) => {
   await frame();
   const repaint = performance.now() - start;
   const found = () => [...document.querySelectorAll(selector)].filter((each) => each.textContent.includes(wanted));
-  while (found().length !== count) await new Promise((done) => setTimeout(done, 4));
+  while (found().length !== count) {
+    if (performance.now() - start > 20000) throw new Error(`${found().length} of ${selector}, and not ${count}`);
+    await new Promise((done) => setTimeout(done, 4));
+  }
   await frame();
   return [repaint, performance.now() - start];
 }"""
@@ -51,7 +54,7 @@ def page_times(browser: Browser, model_seconds: list[float]) -> dict[str, float]
         slider, moves = page.get_by_role("slider").element_handle(), []
         for k in range(11, 19):
             page.wait_for_timeout(500)
-            moves.append(page.evaluate(STOPWATCH, [slider, "ArrowRight", ".legendtext", "·", k])[1])
+            moves.append(page.evaluate(STOPWATCH, [slider, "ArrowRight", ".hs-table tbody tr", "·", k])[1])
         times["Moving k redraws"] = statistics.median(moves)
     with cold_page(browser, "/Pruning", ".hs-tiles") as (page, times["Pruning is usable"]):
         waited, _ = timed(page.get_by_text("Live, on BLiMP: 0 heads off").wait_for)
@@ -76,7 +79,7 @@ def returning(browser: Browser) -> float:
             (page := context.new_page()).goto(address)
             page.wait_for_timeout(1000 * READING_SECONDS)
             start = time.perf_counter()
-            page.get_by_role("link", name="Break its grammar").click()
+            page.get_by_role("link", name="Switch heads off yourself").click()
             interfaces.settle(page, ".hs-table")
             return 1000 * (time.perf_counter() - start)
 
