@@ -165,6 +165,9 @@ def test_exporting_from_a_tab_whose_study_was_renamed_says_so_and_saves_nothing(
         with page.expect_download() as download:
             settled(page).get_by_role("button", name="Export as one file").click()
         assert "manifest.json" in " ".join(zipfile.ZipFile(download.value.path()).namelist())
+        # The click also reruns the page, and a run that saw the new name would take the button away.
+        page.reload()
+        expect(page.get_by_role("button", name="Export as one file")).to_be_visible()
         settled(page).on("download", lambda _: pytest.fail("A file was saved."))
         core.rename(own_study, "other")
         page.get_by_role("button", name="Export as one file").click()
