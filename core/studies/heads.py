@@ -249,10 +249,6 @@ class HeadStudy(Study):
         perplexity = (top["perplexity_before"], top["perplexity_after"]) if "perplexity_after" in top else None
         return Effect.of(top), Controls(random, unrelated, others, perplexity)
 
-    @property
-    def has_cross_pruning(self) -> bool:
-        return self.has("cross-pruning") or self.has("paper-cross-pruning")
-
     def cross_pruning(self) -> pd.DataFrame:
         """Each paradigm's top ten heads, scored on every paradigm."""
         if self._is_earlier("cross-pruning"):
