@@ -8,14 +8,13 @@ import sysconfig
 import venv
 
 import pytest
-from playwright.sync_api import expect
 
 from benchmarks import browser as driver
 from headscope import core
 
 from . import tiny
 from .conftest import ROOT
-from .pages.browsing import environment
+from .pages.browsing import environment, expect
 
 
 def run(*command, **options):

@@ -2,10 +2,11 @@
 
 import os
 import sys
+import time
 from urllib.parse import parse_qs, urlparse
 
 import pytest
-from playwright.sync_api import expect
+from playwright import sync_api
 
 from benchmarks import browser as driver
 from headscope.pages.widgets.text import signed
@@ -13,10 +14,34 @@ from headscope.pages.widgets.text import signed
 from .. import tiny
 from ..conftest import ROOT, lacking
 
-expect.set_options(timeout=90_000)
+PATIENCE_SECONDS = 90
+sync_api.expect.set_options(timeout=1000 * PATIENCE_SECONDS)
 TOKEN = "a-token-for-tests"
 CLASS_HOST = "class.localhost"
 """Chromium takes any name under localhost for loopback."""
+
+
+class expect:
+    """Playwright's, which also waits while a locator finds two elements.
+
+    During a run Streamlit keeps the old copy of an element that has moved, and Playwright would fail at once.
+    """
+
+    def __init__(self, subject):
+        self.assertions = sync_api.expect(subject)
+
+    def __getattr__(self, name):
+        def check(*arguments, **options):
+            deadline = time.monotonic() + PATIENCE_SECONDS
+            while True:
+                try:
+                    return getattr(self.assertions, name)(*arguments, **options)
+                except AssertionError as error:
+                    if "strict mode violation" not in str(error) or time.monotonic() > deadline:
+                        raise
+                time.sleep(0.1)
+
+        return check
 
 
 @pytest.fixture(scope="module")
@@ -32,7 +57,7 @@ def tabs(browser):
     """Opens tabs, and checks afterwards that none met an exception or asked another host for anything."""
     requests, errors = [], []
     with browser.new_context(viewport={"width": 1280, "height": 720}) as context:
-        context.set_default_timeout(90_000)
+        context.set_default_timeout(1000 * PATIENCE_SECONDS)
         context.on("request", lambda request: requests.append(urlparse(request.url)))
         context.on("weberror", lambda error: errors.append(error.error))
 

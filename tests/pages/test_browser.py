@@ -8,12 +8,11 @@ from urllib.parse import urlparse
 import pandas as pd
 import psutil
 import pytest
-from playwright.sync_api import expect
 
 from benchmarks import browser as driver
 from headscope import core
 
-from .browsing import cell, environment, expect_result, parameter, settled, sign_in
+from .browsing import cell, environment, expect, expect_result, parameter, settled, sign_in
 
 PARADIGM = "anaphor_gender_agreement"
 PAPER = "bert-paper"

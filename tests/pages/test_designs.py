@@ -6,14 +6,13 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
-from playwright.sync_api import expect
 
 from benchmarks import browser as driver
 from headscope import core
 from headscope.pages.widgets import text
 
 from .. import designs
-from .browsing import environment, saved, settled, sign_in
+from .browsing import environment, expect, saved, settled, sign_in
 
 CASES = Path(__file__).parent.parent / "data" / "cases"
 

@@ -6,13 +6,12 @@ from contextlib import ExitStack
 
 import pandas as pd
 import pytest
-from playwright.sync_api import expect
 
 from benchmarks import browser as driver
 from headscope import core
 
 from ..serving.relays import Forward
-from .browsing import cell, environment, parameter, saved, settled
+from .browsing import cell, environment, expect, parameter, saved, settled
 
 STEPS = 3 * ["click", "burst", "preset", "undo", "back"] + 2 * ["reset", "reload", "paradigm"] + ["drop", "restart"]
 

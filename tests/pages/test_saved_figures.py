@@ -3,11 +3,10 @@
 from xml.etree import ElementTree
 
 import pytest
-from playwright.sync_api import expect
 
 from headscope import core
 
-from .browsing import saved, settled
+from .browsing import expect, saved, settled
 
 SVG = "{http://www.w3.org/2000/svg}"
 OUTSIDE = """() => {

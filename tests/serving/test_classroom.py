@@ -10,7 +10,6 @@ import openpyxl
 import pandas as pd
 import pytest
 from axe_playwright_python.sync_playwright import Axe
-from playwright.sync_api import expect
 
 from benchmarks import browser as driver
 from headscope import core
@@ -18,7 +17,7 @@ from headscope.core.serving import classroom
 
 from .. import tiny
 from ..conftest import ROOT
-from ..pages.browsing import cell, environment, settled, sign_in
+from ..pages.browsing import cell, environment, expect, settled, sign_in
 
 DEEP_LINKS = [
     "",

@@ -7,13 +7,12 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from threading import Thread
 
 import pytest
-from playwright.sync_api import expect
 
 from benchmarks import browser as driver
 from headscope import core
 
 from .. import tiny
-from ..pages.browsing import environment
+from ..pages.browsing import environment, expect
 
 MODEL, COMMIT, WEIGHTS = "someone/tiny", "a" * 40, "model.safetensors"
 

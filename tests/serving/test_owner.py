@@ -8,7 +8,6 @@ import webbrowser
 from http.client import HTTPConnection
 
 import pytest
-from playwright.sync_api import expect
 
 from benchmarks import browser as driver
 from headscope import core
@@ -16,7 +15,7 @@ from headscope.core.serving import server
 from headscope.core.serving.owner import Door
 
 from .. import tiny
-from ..pages.browsing import CLASS_HOST, TOKEN, environment, settled, sign_in
+from ..pages.browsing import CLASS_HOST, TOKEN, environment, expect, settled, sign_in
 from .relays import Forward, nginx
 
 
