@@ -86,15 +86,15 @@ def measures(rows: pd.DataFrame) -> list[str]:
 
 
 def curve(rows: pd.DataFrame, measure: str = "accuracy") -> pd.DataFrame:
-    """A mean over paradigms by the number of heads off, from 0: the top heads, and the range of the random draws.
+    """A mean over paradigms by the number of heads off, from 0: the top heads, and random ones with a 95% interval.
 
     Where the rows have them, the `unrelated` heads follow, and the cost to `others`.
     """
     before, after = CURVE_MEASURES[measure]
-    means = rows.groupby(["heads", "draw"])[after].mean().unstack()
+    means = rows.groupby(["heads", rows["draw"] > 0])[after].mean().unstack()
     means.loc[0] = rows.groupby("paradigm")[before].first().mean()
-    random = means.drop(columns=0)
-    table = {"top": means[0], "random": random.mean(axis=1), "low": random.min(axis=1), "high": random.max(axis=1)}
+    reach = _reach(rows[rows["draw"] > 0], measure).reindex(means.index, fill_value=0)
+    table = {"top": means[False], "random": means[True], "low": means[True] - reach, "high": means[True] + reach}
     top = rows[rows["draw"] == 0]
     for control in ("unrelated", "others"):
         # A mean over other paradigms than the top heads' would not be a control for them.
@@ -102,6 +102,18 @@ def curve(rows: pd.DataFrame, measure: str = "accuracy") -> pd.DataFrame:
             whole = pd.Series({0: top[f"{control}_{before}"].mean()})
             table[control] = pd.concat([whole, top.groupby("heads")[f"{control}_{after}"].mean()])
     return pd.DataFrame(table).sort_index().rename_axis("heads").reset_index()
+
+
+def _reach(rows: pd.DataFrame, measure: str) -> pd.Series:
+    """By the number of heads off, half the 95% interval of the mean change. Version 0.1.0 stored none for margins."""
+    if measure == "margin":
+        halves = Z * rows.get("margin_se", pd.Series(0.0, rows.index))
+    else:
+        prefix = ONE_ORDER if measure == "one_order" else ""
+        halves = (rows[f"{prefix}high"] - rows[f"{prefix}low"]) / 2
+    # Paradigms have different items, and so independent errors. Several draws on one paradigm do not.
+    squares = (halves**2).groupby([rows["heads"], rows["paradigm"]]).mean().groupby("heads")
+    return squares.sum() ** 0.5 / squares.size()
 
 
 def at_chance(right: Floats, pairs: Floats) -> Bools:

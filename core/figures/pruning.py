@@ -43,7 +43,7 @@ def curve(rows: pd.DataFrame, title: str, height: int = 340, *, measure: str = "
     ]
     lowest = min(0.45, rows.drop(columns="heads").min().min() - 0.05)
     scale = {"tickformat": ".0%", "range": [max(lowest, -0.02), 1.02]} if shares else {"rangemode": "tozero"}
-    key = "The grey band is the range of the random draws, and the level line is guessing."
+    key = "The grey band is the 95% interval of what random heads change, and the level line is guessing."
     if "others" in rows:
         key += " The cost to other phenomena is that of the same top heads, on other pairs."
     if measure == "one_order":

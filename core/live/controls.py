@@ -13,6 +13,7 @@ from ..arrays import Floats
 from ..data import fluency
 from ..data.suites import Suite, open_suite
 from ..data.task import Item, Paradigm
+from ..heads import Mask
 from ..seeds import digest
 from ..studies import masks
 from ..studies.heads import HeadStudy
@@ -21,14 +22,27 @@ from .lab import Lab
 from .prune import Trial
 
 OTHER_ITEMS = 96
+NEURON_DRAWS = 3
 
 
-def random_parts(lab: Lab, study: HeadStudy, paradigm: Paradigm, trial: Trial, draw: int) -> Trial:
-    """The same items, with as many random parts off from the same layers."""
-    drawn = {mask: masks.from_same_layers(mask, study.grid.heads, paradigm.name, draw) for mask in set(trial.masks)}
-    if neurons := trial.ablation.neurons:
-        neurons = masks.from_same_layers(neurons, lab.judge(study).network.counts[NEURONS], paradigm.name, draw)
-    return Trial.of(trial.items, [drawn[mask] for mask in trial.masks], Ablation((), neurons, trial.ablation.off))
+def random_heads(study: HeadStudy, name: str, trial: Trial, draw: int = 1) -> list[Mask]:
+    """Each item gets a draw of its own, so that one pass over the items averages over that many masks."""
+    return masks.from_same_layers(trial.masks, study.grid.heads, name, draw)
+
+
+def random_effect(lab: Lab, study: HeadStudy, name: str, trial: Trial) -> Effect:
+    """Of as many random parts from the same layers, on the same items. The `name` seeds the draws.
+
+    The neurons that are off are the same for all items of a trial, so they take several trials.
+    """
+    neurons, off, effects = trial.ablation.neurons, trial.ablation.off, []
+    for draw in range(1, (NEURON_DRAWS if neurons else 1) + 1):
+        drawn: Mask = ()
+        if neurons:
+            (drawn,) = masks.from_same_layers([neurons], lab.judge(study).network.counts[NEURONS], name, draw)
+        control = Trial.of(trial.items, random_heads(study, name, trial, draw), Ablation((), drawn, off))
+        effects.append(vars(prune.score(lab, study, control).effect))
+    return Effect.of(pd.DataFrame(effects).mean().to_dict())
 
 
 def unrelated_heads(study: HeadStudy, paradigm: Paradigm, trial: Trial) -> Trial | None:
@@ -102,20 +116,15 @@ def perplexity(lab: Lab, study: HeadStudy, trial: Trial) -> tuple[float, float] 
     return measured(trial.whole()), measured(trial)
 
 
-def mean_effect(effects: Sequence[Effect]) -> Effect:
-    return Effect.of(pd.DataFrame(map(vars, effects)).mean().to_dict())
-
-
 def controls(lab: Lab, study: HeadStudy, suite: Suite, paradigm: Paradigm, trial: Trial) -> Controls:
     """All of them, for a trial of a paradigm's development items. Each is remembered as soon as it is scored."""
 
     def effect(control: Trial | None) -> Effect | None:
         return prune.score(lab, study, control).effect if control else None
 
-    draws = [random_parts(lab, study, paradigm, trial, draw) for draw in range(1, masks.RANDOM_DRAWS + 1)]
     others = other_phenomena(lab, study, suite, paradigm)
     return Controls(
-        random=mean_effect([prune.score(lab, study, each).effect for each in draws]),
+        random=random_effect(lab, study, paradigm.name, trial),
         unrelated=effect(unrelated_heads(study, paradigm, trial)),
         others=effect(on_other_items(trial, others) if others else None),
         perplexity=perplexity(lab, study, trial),

@@ -15,7 +15,6 @@ from ..lesions.find import Wish, find
 from ..lesions.plan import FEWEST_PAIRS, Divided, Plan, Sample, grammatical
 from ..lesions.subject import Subject
 from ..progress import Step
-from ..studies import masks
 from ..studies.heads import HeadStudy
 from ..studies.languages import Languages, require_languages
 from . import controls, prune
@@ -99,11 +98,7 @@ def transfer(
             continue
         pruned = prune.score(lab, study, Trial(items, lesion.ablation()))
         # Every language meets the same random parts, since they are drawn under one name.
-        draws = [
-            controls.random_parts(lab, study, suite.paradigm(chosen.index[0]), pruned.trial, draw)
-            for draw in range(1, masks.RANDOM_DRAWS + 1)
-        ]
-        random = controls.mean_effect([prune.score(lab, study, each).effect for each in draws])
+        random = controls.random_effect(lab, study, str(chosen.index[0]), pruned.trial)
         about = {"lesion_of": language, "parts": wish.kind, "size": lesion.size, "language": spoken, "tested": kind}
         measured = pruned.summary.iloc[0][["baseline", "pruned", "delta", "low", "high"]].to_dict()
         margins = {name: pruned.counts[name] for name in ("margin_before", "margin_after")}

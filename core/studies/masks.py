@@ -1,5 +1,7 @@
 """Ways to choose the heads to switch off. No item is ever scored under heads that it helped to choose."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from ..analysis.maps import Maps
@@ -10,20 +12,22 @@ from ..seeds import generator
 from .heads import HeadStudy
 
 RULES = ("top", "bottom", "special", "random")
-RANDOM_DRAWS = 3
 CURVE_HEADS = (1, 2, 5, 10, 20)
 
 
-def from_same_layers(mask: Mask, per_layer: int, paradigm: str, draw: int) -> Mask:
-    """As many random parts from each layer as the mask has there. Its own are taken only for want of others."""
-    rng, drawn = generator("random parts", paradigm, len(mask), draw), []
-    layers, places = np.divmod(np.array(mask, int), per_layer)
-    for layer in np.unique(layers):
-        own = places[layers == layer]
-        shuffled = rng.permutation(per_layer)
-        others_first = shuffled[np.argsort(np.isin(shuffled, own), kind="stable")]
-        drawn += list(layer * per_layer + others_first[: len(own)])
-    return as_mask(drawn)
+def from_same_layers(masks: Sequence[Mask], per_layer: int, paradigm: str, draw: int = 1) -> list[Mask]:
+    """For each mask a random one, with as many parts from each layer. Its own are taken only for want of others."""
+    rng, found = generator("random parts", paradigm, len(masks[0]), draw), []
+    for mask in masks:
+        layers, places = np.divmod(np.array(mask, int), per_layer)
+        drawn = []
+        for layer in np.unique(layers):
+            own = places[layers == layer]
+            shuffled = rng.permutation(per_layer)
+            others_first = shuffled[np.argsort(np.isin(shuffled, own), kind="stable")]
+            drawn += list(layer * per_layer + others_first[: len(own)])
+        found.append(as_mask(drawn))
+    return found
 
 
 def choose(study: HeadStudy, paradigm: str, rule: str, n: int, draw: int = 1) -> Mask:
@@ -42,7 +46,7 @@ def _by_rule(maps: Maps, paradigm: str, rule: str, n: int, draw: int) -> Mask:
     sources = [paradigm] if paradigm in maps.phenomena else maps.paradigms
     values = maps.combined(maps.weights(sources, special=rule == "special"))
     mask = (values.bottom if rule == "bottom" else values.top)(maps.grid.count(n))
-    return from_same_layers(mask, maps.grid.heads, paradigm, draw) if rule == "random" else mask
+    return from_same_layers([mask], maps.grid.heads, paradigm, draw)[0] if rule == "random" else mask
 
 
 def for_items(

@@ -52,9 +52,13 @@ def test_the_paired_interval_covers_the_true_change(pairs, lose, gain):
     assert 0.93 < ((table["low"] <= gain - lose) & (gain - lose <= table["high"])).mean() < 0.995
 
 
-def test_the_curve_starts_at_the_baseline_and_spans_the_random_draws():
-    rows = pd.DataFrame({"paradigm": "a", "heads": 5, "draw": [0, 1, 2], "baseline": 1.0, "pruned": [0.5, 0.75, 1.0]})
-    assert pruning.curve(rows).to_numpy().tolist() == [[0, 1, 1, 1, 1], [5, 0.5, 0.875, 0.75, 1]]
+def test_the_curve_starts_at_the_baseline_and_its_band_narrows_with_more_paradigms():
+    rows = pd.DataFrame({"heads": 5, "draw": [0, 1], "baseline": 1.0, "pruned": [0.5, 0.75], "low": -0.5, "high": 0.0})
+    one, four = (
+        pd.concat([rows.assign(paradigm=name) for name in names], ignore_index=True) for names in ("a", "abcd")
+    )
+    assert pruning.curve(one).to_numpy().tolist() == [[0, 1, 1, 1, 1], [5, 0.5, 0.75, 0.5, 1]]
+    assert pruning.curve(four).iloc[1].tolist() == [5, 0.5, 0.75, 0.625, 0.875]
 
 
 def test_a_cell_that_cannot_be_told_from_zero_is_blank_and_says_so():

@@ -40,7 +40,6 @@ def test_no_heads_off_is_the_stored_baseline_and_all_off_is_exactly_chance(study
 def test_live_results_equal_the_stored_ones(study):
     curves = core.export(study, "curves").query("heads == 2").set_index("draw")
     assert core.prune(study, top=2)["pruned"].tolist() == curves.loc[0, "pruned"].tolist()
-    assert core.prune(study, random=2, seed=3)["pruned"].tolist() == curves.loc[3, "pruned"].tolist()
 
 
 def test_one_paradigms_mask_can_be_scored_on_the_others(study):

@@ -44,7 +44,7 @@ def test_the_classifier_learns_the_task(study):
         ("items", "paradigm,good,bad,margin", 3 * 60),
         ("clusters", "paradigm,phenomenon,cluster", 3),
         ("cross-pruning", "mask_from,paradigm,delta", 9),
-        ("curves", "paradigm,heads,draw", 3 * 3 * 4),
+        ("curves", "paradigm,heads,draw", 3 * 3 * 2),
         ("diagnostics", "paradigm,phenomenon", 3),
         ("cluster-tests", "cluster,name,effect,p", 1),
     ],

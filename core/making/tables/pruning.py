@@ -31,13 +31,11 @@ def _outcomes(lab: Lab, study: HeadStudy, trials: Sequence[Trial]) -> pd.DataFra
 
 
 def curves(lab: Lab, study: HeadStudy, paradigm: Paradigm) -> dict[str, pd.DataFrame]:
-    draws = range(masks.RANDOM_DRAWS + 1)
-    points = pd.DataFrame([(n, draw) for n in _counts(study) for draw in draws], columns=["heads", "draw"])
-    trials = [
-        control.random_parts(lab, study, paradigm, top, draw) if draw else top
-        for top in _tops(study, paradigm)
-        for draw in draws
-    ]
+    points = pd.DataFrame([(n, draw) for n in _counts(study) for draw in (0, 1)], columns=["heads", "draw"])
+    trials = []
+    for top in _tops(study, paradigm):
+        random = control.random_heads(study, paradigm.name, top)
+        trials += [top, Trial.of(top.items, random, Ablation(off=top.ablation.off))]
     return {"curves": points.join(_outcomes(lab, study, trials))}
 
 

@@ -8,7 +8,6 @@ from headscope.core.data.catalogue import title
 from headscope.core.data.suites import title_of
 from headscope.core.figures import pruning as figures
 from headscope.core.serving.questions import Score
-from headscope.core.studies.masks import RANDOM_DRAWS
 from headscope.pages.widgets import downloads, jobs, text, url
 from headscope.pages.widgets.live import Live
 
@@ -35,7 +34,7 @@ def curves(_: Live, score: Score) -> None:
         with column:
             downloads.chart(name, figure, rows, how)
     notes = [f"These curves are stored, so your mask does not change them. {how}"]
-    notes.append(f"The grey band is the range of {RANDOM_DRAWS} draws.")
+    notes.append("The grey band is the 95% interval of what random heads change.")
     if measure == "one_order":
         notes.append(
             "Here the classifier sees each pair in one order, as in the paper. If it merely comes to favour one "
