@@ -60,7 +60,7 @@ class Fast:
         """From guesses to values. The samples must be whole passes over the items."""
         always = scorer.n_first if self.first_layer else 0
         flips = min(self.flips, math.ceil(self.flips_per_sample * len(samples.items)))
-        bend = curvature(samples, self.balance, scorer.n_first) if self.extrapolate else None
+        bend = curvature(samples, scorer.n_first) if self.extrapolate else None
         terms, doubt = correct(scorer, samples, width, Budget(always, self.corrected, flips, self.pilot), bend, rng)
         by_item, sampling = _by_item(terms, scorer.n_items)
         se = np.sqrt(np.maximum(item_variance(by_item), sampling) + doubt**2)

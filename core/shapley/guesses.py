@@ -12,6 +12,8 @@ BACKWARD_COST = 2.5
 """A forward and backward pass, in forward passes."""
 LEAST_CHANCE = 0.1
 """No sample is less likely than this to get a backward pass, so no weight is huge."""
+FULL_BALANCE = 8
+"""It leaves about a twentieth of the bias that no balance has. A higher one adds more noise than that is worth."""
 Drawn = tuple[Ints, Bools, Floats]
 """Items, masks and weights."""
 
@@ -58,14 +60,14 @@ def marginal_factors(on: Bools, balance: float) -> Floats:
     return np.asarray(sides * ~(on & (sizes == m)) * (n * (n - m + 1) / ((n + 1) * (n - m))))
 
 
-def curvature(samples: Samples, balance: float, per_layer: int) -> Floats:
+def curvature(samples: Samples, per_layer: int) -> Floats:
     """Terms `[samples, heads]` whose means are what the curvature of the score still takes from the guesses.
 
-    That error falls as one over the balance, so it follows from how far balancing has moved the guesses. For one head
-    this is too noisy. It is summed over each layer, and shared out by the size of the heads' guesses.
+    That is how far a nearly full balance would move them. For one head this is too noisy. It is summed over each layer,
+    and shared out by the size of the heads' guesses.
     """
-    unbalanced = marginal_factors(samples.on, 1) * (samples.weights / samples.chances)[:, None] * samples.guesses
-    left = (samples.terms - unbalanced) / max(balance - 1, 1e-12)
+    factors = marginal_factors(samples.on, FULL_BALANCE) * (samples.weights / samples.chances)[:, None]
+    left = factors * samples.guesses - samples.terms
     layers = np.arange(left.shape[1]) // per_layer
     same_layer, size = layers[:, None] == layers, np.sqrt((samples.terms**2).mean(0))
     return np.asarray(left @ same_layer * size / (size @ same_layer + 1e-12))
