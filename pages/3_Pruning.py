@@ -1,10 +1,12 @@
 """Pruning: switch heads and neurons off, and watch the grammar break."""
 
+from dataclasses import replace
+
 import streamlit as st
 
 from headscope.core.serving.questions import Score
 from headscope.core.studies.lesions import Shelf
-from headscope.pages.views.pruning import hearing, lesions, pairs, search, settings, takeover
+from headscope.pages.views.pruning import ahead, hearing, lesions, pairs, search, settings, takeover
 from headscope.pages.views.pruning.curves import curves
 from headscope.pages.views.pruning.own_pair import own_pair
 from headscope.pages.views.pruning.readout import readout
@@ -40,22 +42,30 @@ with frame.page("Pruning"):
         mask = grid.current(shelf)
         drawing, colours = st.container(), st.container()
         chosen = settings.choose(study, paradigm)
-        frame.caveats(study, [paradigm])
     ablation = mask.ablation(chosen.off)
-    with colours:
-        # The grid never waits for a download.
-        at_hand = chosen.suite if study.suite_named(chosen.suite).at_hand(paradigm) else "starter"
-        colouring = takeover.colouring(live, Score(study, at_hand, paradigm, ablation, lesioned=bool(mask.lesion)))
-    with drawing:
-        grid.head_grid(shelf, paradigm, *colouring)
+    at_hand = study.suite_named(chosen.suite).at_hand(paradigm)
+    score = Score(study, chosen.suite if at_hand else "starter", paradigm, ablation, lesioned=bool(mask.lesion))
 
+    def draw_grid() -> None:
+        with colours:
+            colouring = takeover.colouring(live, score)
+        with drawing:
+            grid.head_grid(shelf, paradigm, *colouring, ahead.offer(shelf, score) if at_hand else None)
+        with controls:
+            frame.caveats(study, [paradigm])
+
+    # The browser repaints the grid by itself, so the result goes first. But the grid never waits for a download.
+    if not at_hand:
+        draw_grid()
     downloads.about(study, paradigm, mask.lesion.name if mask.lesion else "")
     with outcome, st.container(key="outcome"):
         with st.container():
             search.follow(live, shelf)
             suite = settings.usable_suite(study, paradigm, chosen.suite)
-        score = Score(study, suite, paradigm, ablation, lesioned=bool(mask.lesion))
+        score = replace(score, suite=suite)
         readout(live, score, mask, chosen.with_controls)
+        if at_hand:
+            draw_grid()
         is_design = study.suite_named(suite).is_design(paradigm)
         labels = {name: label for name, (label, _) in VIEWS.items() if name != "regions" or is_design}
         view = url.switch("view", "Show", labels, default="lesion" if mask.lesion else "sentences")

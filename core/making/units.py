@@ -7,6 +7,7 @@ from pkgutil import resolve_name
 
 import pandas as pd
 
+from .. import collector
 from ..data.task import Paradigm
 from ..live.lab import Lab
 from ..studies.heads import HeadStudy
@@ -34,4 +35,5 @@ class Unit:
         for name in self.makers:
             maker: Maker = resolve_name(name)
             tables |= maker(lab, study, self.paradigm)
+        collector.release()
         return Done(self.paradigm.name, tables, time.perf_counter() - start, machine)

@@ -60,7 +60,11 @@ class LinearVocabulary(Vocabulary):
         self.bias = self.weight.new_zeros(len(self.weight)) if embeddings.bias is None else embeddings.bias
         # A softmax ignores what all logits share. GPT-2's share about -100, where half precision has steps of 0.5.
         self.centre = self.weight.mean(0)
-        whole = linear.frozen((self.weight - self.centre).to(self.dtype))
+        centred = torch.empty_like(self.weight, dtype=self.dtype)
+        # A few rows at a time, as a second copy in fp32 is slow to make and can take most of a gigabyte.
+        for rows, into in zip(self.weight.split(512), centred.split(512), strict=True):
+            into.copy_(rows - self.centre)
+        whole = linear.frozen(centred)
         self.whole = linear.PackedLinear(whole) if onednn else whole
         self.biased = embeddings.bias is not None
         # A product wants many rows. A softmax on a CPU wants no more than stay in its cache.

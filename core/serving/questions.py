@@ -66,7 +66,7 @@ class Model(AboutStudy):
     """Load the study's model ahead of the first click."""
 
     study: HeadStudy
-    priority: int = SOON
+    priority: int = field(default=SOON, compare=False)
 
     def answer(self, lab: Lab) -> bool:
         return bool(lab.judge(self.study))
@@ -126,7 +126,7 @@ class Score(AboutStudy):
 
     def answer(self, lab: Lab) -> Pruned:
         # Only the paradigm that is being clicked on is worth the memory of its hidden states.
-        return prune.score(lab, self.study, self.trial(), keep_states=self.priority == NOW)
+        return prune.score(lab, self.study, self.trial(), keep_states=self.priority != LATER)
 
 
 @dataclass(frozen=True)

@@ -1,5 +1,6 @@
 """Starting the dashboard. Streamlit reads the safe defaults from `.streamlit/config.toml` beside `app.py`."""
 
+import json
 import os
 import socket
 import subprocess
@@ -24,14 +25,13 @@ BROWSER_VARIABLE = "HEADSCOPE_OPEN"
 
 def serve(host: str, port: int | None, browser: bool, public_url: str | None = None) -> int:
     port = _free_port(host, port)
-    options = [f"--server.address={host}", f"--server.port={port}", "--server.headless=true"]
-    # Streamlit's own greeting would look up this machine's address on the internet.
-    options += ["--browser.gatherUsageStats=false", "--logger.hideWelcomeMessage=true"]
-    if public_url:
-        options.append(f"--server.corsAllowedOrigins={public_url}")
     # Visitors on the network may know this machine by any name.
     names = ["localhost", "127.0.0.1", "::1", host, *_hostname(public_url)] if classroom.is_local(host) else ["*"]
-    options += [f"--server.allowedHosts={name}" for name in names]
+    options = {"server.address": host, "server.port": port, "server.headless": True, "server.allowedHosts": names}
+    # Streamlit's own greeting would look up this machine's address on the internet.
+    options |= {"browser.gatherUsageStats": False, "logger.hideWelcomeMessage": True}
+    if public_url:
+        options["server.corsAllowedOrigins"] = [public_url]
     token, shared = owner.choose_token(os.environ), bool(public_url) or not classroom.is_local(host)
     if shared:
         note(classroom.announcement([public_url] if public_url else classroom.addresses(host, port)))
@@ -40,7 +40,7 @@ def serve(host: str, port: int | None, browser: bool, public_url: str | None = N
     environment = {**os.environ, owner.TOKEN_VARIABLE: token, STARTED_VARIABLE: "classroom" if shared else "alone"}
     if browser:
         environment[BROWSER_VARIABLE] = link
-    command = [sys.executable, "-m", "headscope.pages.widgets.start", "run", str(paths.PACKAGE / "app.py"), *options]
+    command = [sys.executable, "-m", "headscope.pages.widgets.start", json.dumps(options)]
     if os.name == "nt":
         return subprocess.call(command, env=environment)
     os.execve(sys.executable, command, environment)

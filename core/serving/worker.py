@@ -23,6 +23,8 @@ T_co = TypeVar("T_co", covariant=True)
 
 PATIENCE_SECONDS = 10
 """Wishes that are not renewed for this long are those of a closed tab."""
+DRAWING_SECONDS = 0.25
+"""After an answer, less urgent work waits so long. It would take the cores from the browser that draws that answer."""
 ANSWERS_KEPT = 2000
 MOST_INTERRUPTIONS = 2
 """After so many fresh starts a question runs to its end, or a busy class would never let it finish."""
@@ -71,6 +73,8 @@ class Worker:
         self._answers: LRUCache[Question[Any], Answer[Any]] = LRUCache(ANSWERS_KEPT)
         self._interruptions: LRUCache[Question[Any], int] = LRUCache(100)
         self._current: Question[Any] | None = None
+        self._last = math.inf, 0.0
+        """The priority of the last answer, and when it was given."""
         Thread(target=self._serve, name="headscope-live", daemon=True).start()
 
     def want(self, visitor: str, questions: Sequence[Question[Any]], *, standing: bool = False) -> None:
@@ -119,11 +123,19 @@ class Worker:
         waiting = [(question, wishes) for wishes in self._wishes.values() for question in self._open(wishes)]
         return sorted(waiting, key=lambda entry: (entry[0].priority, entry[1].served))
 
+    def _next(self) -> tuple[Question[Any], _Wishes]:
+        with self._changed:
+            while True:
+                question, wishes = self._changed.wait_for(self._queue)[0]
+                priority, answered = self._last
+                if question.priority <= priority or (pause := answered + DRAWING_SECONDS - time.monotonic()) <= 0:
+                    self._current = question
+                    return question, wishes
+                self._changed.wait(pause)
+
     def _serve(self) -> None:
         while True:
-            with self._changed:
-                question, wishes = self._changed.wait_for(self._queue)[0]
-                self._current = question
+            question, wishes = self._next()
             try:
                 answer = Answer(question.answer(self.lab))
             except _InterruptedError:
@@ -139,6 +151,7 @@ class Worker:
             with self._changed:
                 self._answers[question] = answer
                 wishes.served = time.monotonic()
+                self._last = question.priority, wishes.served
                 self._changed.notify_all()
 
     def _report(self, doing: str, share: float) -> None:
@@ -154,7 +167,9 @@ class Worker:
             if self._current is None or self._current not in wanted:
                 raise _InterruptedError
             patient = self._interruptions.get(self._current, 0) < MOST_INTERRUPTIONS
-            if (patient or isinstance(self._current, Resumable)) and wanted[0].priority < self._current.priority:
+            # A question that was asked on a guess may since have become urgent itself.
+            overtaken = wanted[0].priority < self._current.priority and wanted[0] != self._current
+            if overtaken and (patient or isinstance(self._current, Resumable)):
                 raise _InterruptedError
 
 

@@ -4,7 +4,7 @@ class Address {
   // `names` are the parameters that make up the mask. `changed` is called whenever they may have changed.
   constructor(names, changed) {
     // `unseen` is the last change, until the server has drawn a page for it.
-    Object.assign(this, { names, changed, unseen: null });
+    Object.assign(this, { names, changed, unseen: null, ahead: new Ahead() });
   }
 
   read() {
@@ -21,21 +21,29 @@ class Address {
   }
 
   // `also` are other parameters of the page, which change in the same step of the history.
-  set(parameters, also = {}) {
+  async set(parameters, also = {}) {
     const state = { ...this.state, ...parameters };
     if (this.same(state, this.state)) return;
     this.unseen = state;
-    this.write("pushState", also);
+    const address = this.with(also);
+    history.pushState({}, "", address);
     this.changed();
+    if (!Object.keys(also).length) await this.ahead.show(address);
+    if (this.unseen === state && location.pathname === address.pathname) this.run();
   }
 
-  write(method, also = {}) {
+  // The address for the mask, with these parameters changed.
+  with(parameters) {
     const address = new URL(location);
-    for (const [name, value] of Object.entries({ ...also, ...this.state })) {
+    for (const [name, value] of Object.entries({ ...this.state, ...parameters })) {
       if (value) address.searchParams.set(name, value);
       else address.searchParams.delete(name);
     }
-    history[method]({}, "", address);
+    return address;
+  }
+
+  run() {
+    history.replaceState({}, "", this.with({}));
     // Streamlit runs the page for the address whenever it hears this event.
     dispatchEvent(new PopStateEvent("popstate"));
   }
@@ -44,22 +52,27 @@ class Address {
   drawn(seen) {
     // When another control changes, the server writes the whole address, with the mask that it knew at that moment.
     const overwritten = this.unseen && !this.same(this.unseen, this.read());
-    if (overwritten || (!this.unseen && !this.same(seen, this.read()))) this.write("replaceState");
-    else if (this.same(seen, this.state)) this.unseen = null;
+    if (overwritten || (!this.unseen && !this.same(seen, this.read()))) this.run();
+    else if (this.same(seen, this.state)) this.settle();
+  }
+
+  settle() {
+    this.unseen = null;
+    this.ahead.clear();
   }
 
   // Follows Back, Forward and the connection, until the function that it returns is called.
   watch(connected) {
     const moved = ({ isTrusted }) => {
       if (!isTrusted) return;
-      this.unseen = null;
+      this.settle();
       this.changed();
     };
     const app = document.querySelector("[data-test-connection-state]");
     const observer = new MutationObserver(() => {
       const online = app.dataset.testConnectionState === "CONNECTED";
       connected(online);
-      if (online) this.write("replaceState"); // The server may have missed a change, or be a new one.
+      if (online) this.run(); // The server may have missed a change, or be a new one.
     });
     observer.observe(app, { attributeFilter: ["data-test-connection-state"] });
     addEventListener("popstate", moved);

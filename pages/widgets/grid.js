@@ -45,7 +45,9 @@ class Controls {
   constructor(root, data) {
     Object.assign(this, { root, address: new Address(data.parameters, () => this.paint()) });
     this.lesion = new LesionControls(this);
-    this.find(".grid").onclick = ({ target }) => target.members && this.toggle(target.members);
+    this.find(".grid").onclick = ({ target }) => target.members && this.switchOff(this.toggled(target.members));
+    this.find(".grid").onpointerover = ({ target }) => this.address.ahead.rest(target.members && this.address.with({ off: this.named(this.toggled(target.members)) }));
+    this.find(".grid").onpointerleave = () => this.address.ahead.rest(null);
     this.find(".count").oninput = ({ target }) => target.value && target.validity.valid && this.address.set({ n: target.value });
     this.find(".typed").onchange = ({ target }) => this.type(target.value);
     this.find(".undo").onclick = () => this.undo();
@@ -93,15 +95,19 @@ class Controls {
     this.address.set(parameters, also);
   }
 
-  switchOff(heads) {
-    this.change({ off: this.data.names.filter((_, head) => heads.has(head)).join(",") });
+  named(heads) {
+    return this.data.names.filter((_, head) => heads.has(head)).join(",");
   }
 
-  toggle(members) {
+  switchOff(heads) {
+    this.change({ off: this.named(heads) });
+  }
+
+  toggled(members) {
     const off = this.off;
     const allOff = members.every((head) => off.has(head));
     members.forEach((head) => (allOff ? off.delete(head) : off.add(head)));
-    this.switchOff(off);
+    return off;
   }
 
   preset(rule) {
@@ -152,6 +158,7 @@ class Controls {
     }
     this.find(".count").max = data.names.length;
     this.find(".typed").placeholder = `Or type heads: ${data.names[0]}, ${data.names.at(-1)}`;
+    this.address.ahead.path = data.ahead;
     this.address.drawn(data.seen);
     this.lesion.show(data);
     this.paint();

@@ -4,7 +4,9 @@ The browser's address owns the mask. These controls change it there (address.js)
 click can be lost or overtaken, and a new session or server knows all that the old one did.
 """
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
+from typing import Protocol, TypeVar
 from uuid import uuid4
 
 import numpy as np
@@ -24,6 +26,7 @@ from headscope.core.studies.lesions import Shelf
 from . import url
 from .assets import asset
 
+T = TypeVar("T")
 MASK_PARAMETERS = ("off", "lesion", "dose")
 """The parts of the address that say what is switched off. Undo restores them together, and Reset clears them."""
 PRESETS = {
@@ -54,13 +57,17 @@ class Chosen:
         )
 
 
-def current(shelf: Shelf) -> Chosen:
+class Read(Protocol):
+    def __call__(self, name: str, default: T, parse: Callable[[str], T]) -> T: ...
+
+
+def current(shelf: Shelf, read: Read = url.read) -> Chosen:
     names = shelf.names()
-    name = url.read("lesion", None, lambda text: names[names.index(text)])
+    name = read("lesion", None, lambda text: names[names.index(text)])
     lesion = shelf.get(name) if name else None
     size = lesion.size if lesion else 0
-    dose = url.read("dose", size, lambda text: range(size + 1).index(int(text)))
-    return Chosen(url.read("off", (), shelf.study.grid.parse), lesion, dose)
+    dose = read("dose", size, lambda text: range(size + 1).index(int(text)))
+    return Chosen(read("off", (), shelf.study.grid.parse), lesion, dose)
 
 
 def adopt(lesion: Lesion) -> None:
@@ -98,8 +105,11 @@ def preset_orders(study: HeadStudy, paradigm: str) -> dict[str, list[int]]:
     return orders
 
 
-def head_grid(shelf: Shelf, paradigm: str, colouring: HeadMap, label: str) -> None:
-    """`colouring` gives the cells their colours, and `label` names its unit. It may change from run to run."""
+def head_grid(shelf: Shelf, paradigm: str, colouring: HeadMap, label: str, ahead: str | None = None) -> None:
+    """`colouring` gives the cells their colours, and `label` names its unit. It may change from run to run.
+
+    `ahead` is where the browser can ask for a mask's result. The page's own must have been drawn before this grid.
+    """
     study = shelf.study
     grid, parameters = study.grid, [*MASK_PARAMETERS, "n"]
     names = grid.names(range(grid.size))
@@ -117,12 +127,13 @@ def head_grid(shelf: Shelf, paradigm: str, colouring: HeadMap, label: str) -> No
         "mistyped": f"One of those is not a head. Write layer.head, from {names[0]} to {names[-1]}.",
         "lesions": _lesions(shelf, paradigm),
         "adopted": st.session_state.pop(_ADOPTED, None),
+        "ahead": ahead,
         "mask": MASK_PARAMETERS,
         "parameters": parameters,
         "seen": {name: st.query_params.get(name, "") for name in parameters},
         # The browser hears of a run only if something here differs from the last one.
         "run": uuid4().hex,
     }
-    script = asset("address.js") + asset("lesion.js") + asset("grid.js")
+    script = "".join(asset(f"{name}.js") for name in ("ahead", "address", "lesion", "grid"))
     component = st.components.v2.component("headscope_grid", html=asset("grid.html"), js=script, css=asset("grid.css"))
     component(key="grid", data=data)

@@ -1,40 +1,53 @@
-"""Streamlit's own command, which uses the time that a browser takes to start, and a reader to read, to get ready."""
+"""The server's process. It uses the time that a browser takes to start, and a reader to read, to get ready."""
 
+import json
 import os
+import sys
 import time
 from contextlib import suppress
 from threading import Thread
 
-from headscope.core import HeadscopeError, collector
+from headscope.core import HeadscopeError, collector, paths
 from headscope.core.serving import server
 from headscope.core.store import answers
 
-FIRST_PAGE_SECONDS = 3
+FIRST_PAGE_SECONDS = 2
 """Left to the first page, as an import holds up every thread."""
 
 
 def _get_ready() -> None:
     from headscope.core.figures.heads import heatmap
+    from headscope.core.models.checkpoints import is_here
     from headscope.core.serving import questions
-    from headscope.core.serving.worker import shared_worker
+    from headscope.core.serving.worker import Question, shared_worker
     from headscope.core.studies.bundled import FIRST
     from headscope.pages.widgets import access
 
     # Plotly and pyarrow load most of themselves on first use. What is wrong with a study is for its page to say.
-    with suppress(HeadscopeError):
-        maps = access.library().heads(FIRST).maps()
-        heatmap(maps.mean(maps.paradigms[:1]), "").to_json()
-    # Those who only browse never pay for PyTorch.
+    try:
+        maps = (study := access.library().heads(FIRST)).maps()
+    except HeadscopeError:
+        return
+    heatmap(maps.mean(maps.paradigms[:1]), "").to_json()
+    # Those who only browse never pay for PyTorch, and nothing is downloaded unasked.
     if answers.folder().exists():
         time.sleep(FIRST_PAGE_SECONDS)
-        shared_worker().want("the server", [questions.Libraries()], standing=True)
+        wanted: list[Question[bool]] = [questions.Libraries()]
+        if is_here(study.model.name, study.model.commit):
+            wanted.append(questions.Model(study, questions.LATER))
+        shared_worker().want("the server", wanted, standing=True)
 
 
 if __name__ == "__main__":
     collector.relax()
-    from streamlit.web.cli import main
+    import streamlit as st
+
+    from headscope.pages.widgets import shortcut
 
     Thread(target=_get_ready, daemon=True).start()
     if link := os.environ.pop(server.BROWSER_VARIABLE, None):
         Thread(target=server.open_browser, args=(link,), daemon=True).start()
-    main(prog_name="streamlit")
+    # Streamlit looks for its settings beside the program that was started.
+    options, sys.argv = json.loads(sys.argv[1]), [str(paths.PACKAGE / "app.py")]
+    with suppress(KeyboardInterrupt):
+        st.App(sys.argv[0], routes=[shortcut.ROUTE]).run(config=options)

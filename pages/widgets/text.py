@@ -5,6 +5,7 @@ import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from difflib import SequenceMatcher
+from functools import lru_cache
 from html import escape
 
 import streamlit as st
@@ -52,9 +53,12 @@ def pending(words: str) -> None:
     st.html(f"<p class='hs-pending'>{safe(words)}</p>")
 
 
+def cells(shown: Iterable[Tile]) -> str:
+    return "".join("<div class='hs-tile'>{}<b>{}</b>{}</div>".format(*map(safe, tile)) for tile in shown)
+
+
 def tiles(shown: Iterable[Tile], look: str) -> None:
-    cells = "".join("<div class='hs-tile'>{}<b>{}</b>{}</div>".format(*map(safe, tile)) for tile in shown)
-    st.html(f"<div class='{look}' aria-live='polite'>{cells}</div>")
+    st.html(f"<div class='{look}' aria-live='polite'>{cells(shown)}</div>")
 
 
 def question(asked: str, answer: str) -> None:
@@ -140,6 +144,7 @@ def item(shown: Item) -> Html:
     return Html("".join(f"<div dir='{direction(shown.sentences[0])}'>{row}</div>" for row in rows))
 
 
+@lru_cache(maxsize=4096)
 def pair(good: str, bad: str) -> Html:
     """Both sentences, the ungrammatical one starred, with the words that differ marked."""
     # Vowel points and other combining marks are part of their word, though they are no letters.

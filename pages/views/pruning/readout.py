@@ -45,7 +45,7 @@ def _stand_in(live: Live, score: Score, mask: Chosen, model: Model) -> list[Tile
         return None
     rows = score.study.recorded_curve(score.paradigm) if score.is_stored_top else None
     if rows is not None and len(top := rows[rows["draw"].eq(0) & rows["heads"].eq(len(score.ablation.heads))]):
-        return _tiles(top.iloc[0].to_dict(), score)
+        return tiles(top.iloc[0].to_dict(), score)
     if (lesion := mask.lesion) and score.ablation == lesion.ablation():
         for each in lesion.paradigms:
             if each.name == score.paradigm:
@@ -62,18 +62,18 @@ def _result(live: Live, score: Score, leading: Score | CrossFitted, mask: Chosen
         stored = "The Lesions and Curves views show stored results."
         text.notice(f"Live results are not available. {explained(error).on_page} {stored}")
     if pruned:
-        tiles = _tiles(pruned.summary.iloc[0].to_dict(), score)
+        shown = tiles(pruned.summary.iloc[0].to_dict(), score)
     else:
-        tiles = _stand_in(live, score, mask, model) or [(name, NOTHING if error else WAITING, "") for name in _LABELS]
-    text.tiles(tiles, "hs-tiles")
+        shown = _stand_in(live, score, mask, model) or [(name, NOTHING if error else WAITING, "") for name in _LABELS]
+    text.tiles(shown, "hs-tiles")
     # The bar's place is kept: Streamlit may leave the last element of a longer drawing under a shorter one.
     with st.empty():
         if loading and not live.answered(model):
             text.progress(loading[1], loading[0])
 
 
-def _tiles(row: Row, score: Score) -> list[Tile]:
-    tiles: list[Tile] = []
+def tiles(row: Row, score: Score) -> list[Tile]:
+    shown: list[Tile] = []
     # Of a classifier, version 0.1.0 stored only the one-order figures.
     if pd.notna(row["pruned"]):
         after = row["right_before"] - row["lost"] + row["gained"]
@@ -89,11 +89,11 @@ def _tiles(row: Row, score: Score) -> list[Tile]:
         ]
         if score.ablation.is_empty:
             figures[1:] = (figures[1][0], "nothing is off yet"), (figures[2][0], "nats")
-        tiles = [(label, *figure) for label, figure in zip(_LABELS, figures, strict=True)]
+        shown = [(label, *figure) for label, figure in zip(_LABELS, figures, strict=True)]
     if f"{ONE_ORDER}pruned" in row:
         change = f"{row[f'{ONE_ORDER}baseline']:.0%} → {row[f'{ONE_ORDER}pruned']:.0%}"
-        tiles.append(("One-order accuracy", change, "as the paper scores"))
-    return tiles
+        shown.append(("One-order accuracy", change, "as the paper scores"))
+    return shown
 
 
 def _explanation(live: Live, score: Score, leading: Score | CrossFitted, mask: Chosen, model: Model) -> None:
