@@ -6,11 +6,12 @@ from headscope.core.analysis.scaling import DEFAULT_SCALING, SCALING_TITLES
 from headscope.core.studies import clustering, languages
 from headscope.pages.views.clusters import checks, explore, placing
 from headscope.pages.views.clusters.languages import across
+from headscope.pages.views.clusters.overview import overview
 from headscope.pages.widgets import downloads, frame, text, url
 
 FEWEST_TO_TRUST = 6
 VIEWS = {
-    "map": ("Map", explore.overview),
+    "map": ("Map", overview),
     "inspect": ("Inspect a cluster", explore.inspect),
     "similarity": ("Similarity", explore.similarity),
     "k": ("Choose k", explore.choose_k),
@@ -30,7 +31,7 @@ with frame.page("Clusters"):
         scaling = url.select("scaling", "Scaling of the maps", SCALING_TITLES, DEFAULT_SCALING)
     default = clustering.group(study, None, scaling)
     with columns[1]:
-        k = url.number(st.slider, "k", "Number of clusters, k", range(1, len(default.paradigms) + 1), default.k)
+        k = url.number(st.slider, "k", "Number of clusters, k", range(1, default.clusterings.largest_k + 1), default.k)
     downloads.about(study, scaling, f"k{k}")
     offered = [name for name in VIEWS if name != "languages" or languages.has_languages(study)]
     view = url.switch("view", "Show", {name: VIEWS[name][0] for name in offered})

@@ -16,6 +16,7 @@ from .kmeans import kmeans, silhouette, squared_distances
 
 RUNS = 100
 DEFAULT_K = 10
+MOST_CLUSTERS = 100
 SAME_GROUP = 0.5
 """Two groups count as the same when they share at least this part of their joint members (Jaccard's index)."""
 SAME_WORDS = 0.1
@@ -49,11 +50,13 @@ class Clusterings:
     def __init__(self, points: Floats) -> None:
         self.points = points
         self.default_k = min(DEFAULT_K, max(len(points) // 2, 1))
+        self.largest_k = min(MOST_CLUSTERS, len(points))
         self._found: dict[int, Clustering] = {}
 
     def at(self, k: int) -> Clustering:
-        if not 1 <= k <= len(self.points):
-            raise HeadscopeError(f"k must be from 1 to {len(self.points)}, the number of paradigms; it is {k}.")
+        if not 1 <= k <= self.largest_k:
+            limit = ", the number of paradigms" if self.largest_k == len(self.points) else ""
+            raise HeadscopeError(f"k must be from 1 to {self.largest_k}{limit}; it is {k}.")
         previous = None
         for step in self._path(k):
             if step not in self._found:
@@ -64,8 +67,13 @@ class Clusterings:
             previous = self._found[step].labels
         return self._found[k]
 
-    def _path(self, k: int) -> range:
-        """Numbers and names are handed on from the default k outward, whichever k is asked for first."""
+    def _path(self, k: int) -> Sequence[int]:
+        """Numbers and names are handed on from the default k outward, whichever k is asked for first.
+
+        Among very many points every step would take too long, so there they are handed on in one.
+        """
+        if len(self.points) > MOST_CLUSTERS:
+            return list(dict.fromkeys([self.default_k, k]))
         return range(self.default_k, k + 1) if k >= self.default_k else range(self.default_k, k - 1, -1)
 
     def names(self, k: int, phenomena: Sequence[str]) -> dict[int, str]:
@@ -76,8 +84,9 @@ class Clusterings:
             names = {cluster: name_cluster(each, names.get(cluster)) for cluster, each in members.items()}
         return {cluster: str(name) for cluster, name in names.items()}
 
-    def elbow(self, most: int) -> pd.DataFrame:
-        ks = range(1, min(most, len(self.points)) + 1)
+    def elbow(self, most: int, also: int = 1) -> pd.DataFrame:
+        """For every k up to `most`, and on the way to `also`."""
+        ks = sorted({*range(1, min(most, self.largest_k) + 1), *self._path(also)})
         rows = [(k, self.at(k).inertia, silhouette(self.points, self.at(k).labels)) for k in ks]
         return pd.DataFrame(rows, columns=["k", "inertia", "silhouette"])
 
@@ -128,10 +137,12 @@ def likeness(groups: Bools, points: Floats) -> Floats:
     return np.asarray(total / np.maximum(size * (size - 1), 1))
 
 
-def beyond_chance(members: Bools, measure: Callable[[Bools], Floats]) -> bool:
-    """Whether a group measures higher than 19 in 20 random groups of its size."""
-    others = generator("random groups").permuted(np.tile(members, (400, 1)), axis=1)
-    return bool(measure(members) > np.quantile(measure(others), 0.95) + 1e-6)
+def beyond_chance(groups: Bools, measure: Callable[[Bools], Floats]) -> Bools:
+    """Whether each group (a row of members) measures higher than 19 in 20 random groups of its size."""
+    ranks = generator("random groups").permuted(np.tile(np.arange(groups.shape[1]), (400, 1)), axis=1)
+    sizes, places = np.unique(groups.sum(1), return_inverse=True)
+    bars = np.quantile([measure(ranks < size) for size in sizes], 0.95, axis=1)
+    return np.asarray(measure(groups) > bars[places] + 1e-6)
 
 
 @dataclass(frozen=True)

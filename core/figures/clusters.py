@@ -1,5 +1,6 @@
 """Clusters of paradigms."""
 
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
 
 import numpy as np
@@ -22,30 +23,28 @@ def plane(rows: pd.DataFrame, by: str, method: str) -> go.Figure:
 
     Where the rows have the columns `survives` and `words_explain`, the clusters' names carry those marks.
     """
-    rows = rows.assign(
-        hover=[
-            f"{paradigm}<br>{phenomenon}<br>Cluster {cluster}"
-            for paradigm, phenomenon, cluster in zip(
-                style.titles(rows["paradigm"]), style.titles(rows["phenomenon"]), rows["cluster"], strict=True
-            )
-        ]
-    )
+    groups = defaultdict(list)
+    for row in rows.sort_values(by, kind="stable").to_dict("records"):
+        groups[row[by]].append(row)
     traces = []
-    for _, group in rows.groupby(by):
-        cluster, name, phenomenon = group.iloc[0][["cluster", "name", "phenomenon"]]
+    for group in groups.values():
+        cluster, name, phenomenon = (group[0][column] for column in ("cluster", "name", "phenomenon"))
         colour = style.cluster_colour(cluster) if by == "cluster" else style.phenomenon_colour(phenomenon)
-        marks = "".join(f" {sign}" for column, (sign, _) in MARKS.items() if group.iloc[0].get(column))
+        marks = "".join(f" {sign}" for column, (sign, _) in MARKS.items() if group[0].get(column))
         traces.append(
             {
                 "type": "scatter",
-                "x": group["x"].tolist(),
-                "y": group["y"].tolist(),
+                "x": [row["x"] for row in group],
+                "y": [row["y"] for row in group],
                 "name": f"{cluster} · {style.text(name)}{marks}" if by == "cluster" else style.titles([phenomenon])[0],
                 "mode": "markers+text",
-                "text": [str(cluster) for cluster in group["cluster"]],
+                "text": [str(row["cluster"]) for row in group],
                 "textfont": {"color": "white", "size": 10},
                 "marker": {"size": 18, "color": colour},
-                "hovertext": group["hover"].tolist(),
+                "hovertext": [
+                    "<br>".join([*style.titles([row["paradigm"], row["phenomenon"]]), f"Cluster {row['cluster']}"])
+                    for row in group
+                ],
                 "hoverinfo": "text",
             }
         )

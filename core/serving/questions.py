@@ -29,6 +29,7 @@ from ..studies.tables import ADAPTER, MEANS, PAIRS
 from .worker import Resumable
 
 if TYPE_CHECKING:
+    from ..making.first_map import FirstMap
     from ..making.forecast import Forecast
 
 NOW, SOON, LATER = range(3)
@@ -334,3 +335,17 @@ class ForecastOf:
         if isinstance(self.request, HeadsRequest):
             return forecast.heads(self.request, self.library, lab.hardware)
         return forecast.erasure(self.request, lab.hardware)
+
+
+@dataclass(frozen=True)
+class FirstMapOf:
+    """As for `ForecastOf`. `Worker.step` has the map so far."""
+
+    request: HeadsRequest
+    library: Library
+    priority: int = LATER
+
+    def answer(self, lab: Lab) -> "FirstMap | None":
+        from ..making.first_map import first_map
+
+        return first_map(lab, self.request, self.library)

@@ -1,6 +1,7 @@
 """The default estimator: first-order guesses of every head's marginal at once, corrected by real flips."""
 
 import math
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -49,11 +50,20 @@ class Fast:
         check_between("The estimator's `flips_per_sample`", self.flips_per_sample, 0.01, 1e6)
         check_between("The estimator's `balance`", self.balance, 1, 100)
 
-    def estimate(self, scorer: Scorer, width: float | None, rng: np.random.Generator) -> Estimate:
+    def estimate(
+        self,
+        scorer: Scorer,
+        width: float | None,
+        rng: np.random.Generator,
+        tell: Callable[[Samples], None] = lambda samples: None,
+    ) -> Estimate:
+        """`tell` is given the samples so far after each round."""
         passes = max(round(ROUND / scorer.n_items), 2)
         samples = guess(scorer, draw(scorer, passes, None, rng), width, self.balance, None, rng)
+        tell(samples)
         while len(samples.items) < self.most and not self._precise(scorer, samples):
             samples += guess(scorer, draw(scorer, passes, samples, rng), width, self.balance, samples, rng)
+            tell(samples)
         return self.finish(scorer, samples, width, rng)
 
     def finish(self, scorer: Scorer, samples: Samples, width: float | None, rng: np.random.Generator) -> Estimate:

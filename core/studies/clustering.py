@@ -116,7 +116,7 @@ class Grouping:
 
         def add(column: str, mark: str, measure: Callable[[Bools], Floats], least: float) -> None:
             table[column] = measure(groups)
-            table[mark] = (table[column] >= least) & np.array([clusters.beyond_chance(row, measure) for row in groups])
+            table[mark] = (table[column] >= least) & clusters.beyond_chance(groups, measure)
 
         if sibling := self.study.sibling(among):
             labels = self.in_study(sibling).labels

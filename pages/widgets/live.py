@@ -92,6 +92,10 @@ class Live:
         if self._failed:
             st.button("Try again", on_click=self.worker.forget_errors)
 
+    def leave(self) -> None:
+        """Stop the work at once, and not only when the page is found to be gone."""
+        self.worker.want(self._visitor, [])
+
     @property
     def _visitor(self) -> str:
         # Touching the session's state is also where Streamlit stops a script that has been replaced.

@@ -12,14 +12,14 @@ from threading import Lock
 import streamlit as st
 from cachetools import LRUCache
 from starlette.requests import Request
-from starlette.responses import HTMLResponse, Response
+from starlette.responses import PlainTextResponse, Response
 from starlette.routing import Route
 
 from headscope.core.errors import HeadscopeError
 from headscope.core.serving import server
 
 Reply = Callable[[str, Mapping[str, str]], str | None]
-"""From the session's ticket and the request's parameters to HTML, or to None if there is nothing to show."""
+"""From the session's ticket and the request's parameters to text, or to None if there is nothing to show."""
 
 _replies: LRUCache[str, Reply] = LRUCache(1000)
 _lock = Lock()
@@ -39,10 +39,10 @@ def _respond(request: Request) -> Response:
     with _lock:
         reply = _replies.get(ticket := request.path_params["ticket"])
     try:
-        markup = reply(ticket, request.query_params) if reply else None
+        content = reply(ticket, request.query_params) if reply else None
     except (HeadscopeError, OSError, ValueError):  # The run of the page that follows says what is wrong.
-        markup = None
-    return HTMLResponse(markup) if markup else Response(status_code=204)
+        content = None
+    return PlainTextResponse(content) if content else Response(status_code=204)
 
 
 ROUTE = Route("/shortcut/{ticket}", _respond, methods=["POST"])

@@ -16,26 +16,22 @@ FIRST_PAGE_SECONDS = 2
 
 
 def _get_ready() -> None:
+    from headscope.core.analysis.clusters import DEFAULT_K
     from headscope.core.figures.heads import heatmap
-    from headscope.core.models.checkpoints import is_here
-    from headscope.core.serving import questions
-    from headscope.core.serving.worker import Question, shared_worker
+    from headscope.core.serving.warming import warm_up
+    from headscope.core.studies import clustering
     from headscope.core.studies.bundled import FIRST
     from headscope.pages.widgets import access
 
-    # Plotly and pyarrow load most of themselves on first use. What is wrong with a study is for its page to say.
-    try:
+    # Plotly, pyarrow and SciPy load on first use. What is wrong with a study is for its page to say.
+    with suppress(HeadscopeError):
         maps = (study := access.library().heads(FIRST)).maps()
-    except HeadscopeError:
-        return
-    heatmap(maps.mean(maps.paradigms[:1]), "").to_json()
-    # Those who only browse never pay for PyTorch, and nothing is downloaded unasked.
-    if answers.folder().exists():
-        time.sleep(FIRST_PAGE_SECONDS)
-        wanted: list[Question[bool]] = [questions.Libraries()]
-        if is_here(study.model.name, study.model.commit):
-            wanted.append(questions.Model(study, questions.LATER))
-        shared_worker().want("the server", wanted, standing=True)
+        heatmap(maps.mean(maps.paradigms[:1]), "").to_json()
+        clustering.group(study, DEFAULT_K + 1).table()
+        # Those who only browse never pay for PyTorch.
+        if answers.folder().exists():
+            time.sleep(FIRST_PAGE_SECONDS)
+            warm_up(access.library())
 
 
 if __name__ == "__main__":

@@ -103,10 +103,8 @@ def test_a_mark_needs_more_than_chance():
     points = np.eye(5)[labels]
     for measure in (lambda groups: clusters.match(groups, labels), lambda groups: clusters.likeness(groups, points)):
         assert measure(labels == 2) == 1
-        assert clusters.beyond_chance(labels == 2, measure)
-        assert not clusters.beyond_chance(np.arange(30) % 6 == 0, measure)
-        assert not clusters.beyond_chance(np.ones(30, bool), measure)
-        assert not clusters.beyond_chance(np.arange(30) == 0, measure)
+        groups = np.array([labels == 2, np.arange(30) % 6 == 0, np.ones(30, bool), np.arange(30) == 0])
+        assert clusters.beyond_chance(groups, measure).tolist() == [True, False, False, False]
 
 
 @pytest.mark.parametrize("name", scaling.SCALINGS)
@@ -198,3 +196,12 @@ def test_groups_that_cannot_be_tested_get_no_p_value():
         table = cluster_tests.permutation_test(np.zeros((n, n)), {1: np.ones(n, bool), 2: np.arange(n) == 0})
         assert table.isna().all().all()
     assert cluster_tests.permutation_test(np.zeros((8, 8)), {1: np.arange(8) < 4})["p"][1] == 1
+
+
+def test_many_paradigms_are_clustered_at_any_k_up_to_a_stated_limit():
+    found = clusters.Clusterings(np.random.default_rng(0).normal(size=(120, 8)))
+    assert len(found.at(100).ids) == len(found.names(100, ["a"] * 120)) == 100
+    assert set(found.at(10).ids) <= set(found.at(100).ids)
+    assert found.elbow(3, 100)["k"].tolist() == [1, 2, 3, 10, 100]
+    with pytest.raises(HeadscopeError, match="from 1 to 100; it is 101"):
+        found.at(101)

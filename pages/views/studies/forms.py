@@ -18,9 +18,12 @@ from headscope.core.making.plan_heads import MULTILINGUAL_MODEL
 from headscope.core.making.requests import ErasureRequest, HeadsRequest
 from headscope.core.models.judges import JUDGES
 from headscope.core.serving import questions
+from headscope.core.serving.warming import warm_up
 from headscope.pages.widgets import access, jobs, text
 from headscope.pages.widgets.live import Live
 from headscope.pages.widgets.suite_input import pick_suite
+
+from . import first_map
 
 if TYPE_CHECKING:
     from headscope.core.making.forecast import Forecast
@@ -49,6 +52,7 @@ def pick_model(models: Mapping[str, str]) -> str:
 
 
 def heads() -> None:
+    warm_up(access.library())
     if not (suite := pick_suite(named=True)):
         return
     donors = {name: study for name, study in access.library().with_maps().items() if study.has_adapter}
@@ -113,19 +117,26 @@ def _start(request: HeadsRequest | ErasureRequest, suggestion: str) -> None:
             f"{text.duration(found.whole)}, after any download. {found.note.replace('`', '')}"
         )
 
-    live = Live()
-    live.show(questions.ForecastOf(request, access.library()), draw, "Timing this machine…")
-    with st.container(horizontal=True, vertical_alignment="bottom"):
+    live, forecast = Live(), questions.ForecastOf(request, access.library())
+    starting = st.container()
+    # It is asked for first, so that typing a name does not make it start again.
+    if isinstance(request, HeadsRequest):
+        first_map.show(live, request)
+    with starting:
+        live.show(forecast, draw, "Timing this machine…")
+    with starting, st.container(horizontal=True, vertical_alignment="bottom"):
         name = st.text_input("Name of the study", names.suggest(access.library(), suggestion), width=360).strip()
         mistake = _name_mistake(name)
-        blocked = bool(mistake or live.error())
+        blocked = bool(mistake or live.error(forecast))
         clicked = st.button("Start", type="primary", disabled=blocked) and not blocked
     if mistake:
-        text.notice(mistake)
+        with starting:
+            text.notice(mistake)
     if clicked:
+        live.leave()
         jobs.start(replace(request, name=name))
     live.finish()
-    if live.error() and not blocked:  # The error came after the button was drawn.
+    if live.error(forecast) and not blocked:  # The error came after the button was drawn.
         st.rerun()
 
 
