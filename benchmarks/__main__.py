@@ -11,6 +11,7 @@ PARTS = (
     "estimators",
     "clusters",
     "toggles",
+    "uses",
     "live",
     "scoring",
     "designs",

@@ -14,6 +14,7 @@ from playwright.sync_api import Browser, sync_playwright
 
 CHROMIUM = os.environ.get("HEADSCOPE_CHROMIUM") or shutil.which("chromium") or shutil.which("google-chrome")
 HEADSCOPE = (sys.executable, "-m", "headscope.core.cli")
+TOKEN = "a-token-for-loopback"
 _QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-gpu"]
 
 

@@ -124,7 +124,7 @@ def measure(seconds: float, every: float) -> dict[str, object]:
     command = [*HEADSCOPE, "serve", "--no-browser", "--public-url", "http://localhost", "--port"]
     with empty_home() as environment, server(environment, command) as address:
         port = urlsplit(address).port
-        (process,) = [each for each in psutil.Process().children() if f"--server.port={port}" in each.cmdline()]
+        (process,) = [each for each in psutil.Process().children() if f'"server.port": {port}' in each.cmdline()[-1]]
         memory = asyncio.run((room := Class(address, seconds, every)).run(process))
     row: dict[str, object] = {"answers": len(room.answers), "errors": len(room.errors), "saw a queue": room.queued}
     for kind, times in room.times.items():

@@ -16,7 +16,7 @@ from threading import Event, Thread
 import psutil
 from playwright.sync_api import Browser, Page
 
-from .browser import HEADSCOPE, server
+from .browser import HEADSCOPE, TOKEN, server
 
 PATIENCE_MS = 120_000
 FIGURE = ".js-plotly-plot .main-svg"
@@ -95,9 +95,12 @@ def python(case: Case, environment: dict[str, str]) -> Timing:
 def page(case: Case, environment: dict[str, str], browser: Browser) -> Timing:
     """Cold is a new server and an empty browser cache. Warm loads the second address in the same tab."""
     timing = Timing()
-    with memory(timing), server(environment) as address, browser.new_context() as context:
+    with memory(timing), server(environment | {"HEADSCOPE_TOKEN": TOKEN}) as address, browser.new_context() as context:
         context.set_default_timeout(PATIENCE_MS)
         tab = context.new_page()
+        if case.act:
+            tab.goto(f"{address}/Studies?token={TOKEN}")
+            tab.get_by_role("button", name="Sign out").wait_for()
         for state, given in zip(("cold", "warm"), case.inputs, strict=True):
             start = time.perf_counter()
             tab.goto(address + case.page.format(given))
@@ -110,13 +113,13 @@ def page(case: Case, environment: dict[str, str], browser: Browser) -> Timing:
     return timing
 
 
+def wait_for(tab: Page, selector: str) -> None:
+    """The browser's own check is the cheapest."""
+    tab.wait_for_function("(selector) => document.querySelector(selector)", arg=selector, polling=20)
+
+
 def settle(tab: Page, selector: str) -> None:
-    """Wait until the script has ended and this is on show. The browser's own check is the cheapest."""
-    ended = "[data-test-script-state=notRunning]"
-    tab.wait_for_function(
-        "(selector) => document.querySelector(selector)",
-        arg=f"{ended} :is({selector}, [data-testid=stException])",
-        polling=20,
-    )
+    """Wait until the script has ended and this is on show."""
+    wait_for(tab, f"[data-test-script-state=notRunning] :is({selector}, [data-testid=stException])")
     if failures := tab.get_by_test_id("stException").all_inner_texts():
         raise RuntimeError(failures[0])

@@ -116,3 +116,26 @@ def test_a_study_made_again_under_its_name_gets_none_of_the_old_answers(study, t
     assert old == Score(study, "toy", "wh_island", Ablation())
     shutil.rmtree(study.folder)
     assert old != Score(tiny.attribute("tiny", tiny_model, seed=1), "toy", "wh_island", Ablation())
+
+
+def test_a_guess_that_comes_true_is_not_started_again(worker):
+    @dataclass(frozen=True)
+    class Guess(Held):
+        priority: int = field(default=0, compare=False)
+
+        def answer(self, lab):
+            self.log.append("start")
+            self.started.set()
+            self.released.wait(60)
+            lab.between()
+            return True
+
+    log = []
+    guess, click = Guess("mask", 1, log), Guess("mask", 0, log)
+    click.released.set()
+    worker.want("pointer", [guess])
+    guess.started.wait(60)
+    worker.want("click", [click])
+    guess.released.set()
+    assert answer(worker, click).value
+    assert log == ["start"]
