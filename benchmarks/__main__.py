@@ -7,6 +7,7 @@ import sys
 PARTS = (
     "features",
     "dashboard",
+    "attribute",
     "shapley",
     "estimators",
     "clusters",
@@ -22,6 +23,7 @@ PARTS = (
     "own_pairs",
     "classroom",
     "fidelity",
+    "int8",
 )
 
 parser = argparse.ArgumentParser(prog="python -m benchmarks", description=__doc__)

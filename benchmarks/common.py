@@ -46,7 +46,7 @@ def empty_home() -> Iterator[dict[str, str]]:
             os.environ.update(before)
 
 
-def command_line(*words: str) -> dict[str, object]:
+def command_line(*words: str) -> dict[str, Any]:
     with empty_home() as environment:
         timing = interfaces.command_line(words, environment)
     return {"seconds": timing["cold"], "peak GB": timing["GB"]}
@@ -77,11 +77,15 @@ def plain_model(name: str) -> tuple[Any, Any]:
 
 
 def plain_batch(study: HeadStudy, items: Sequence[Item], one_order: bool = False) -> Any:
-    """What the study's judge has to read. `cloze` is charged one sentence for each pair, the least that it can need."""
-    tokenise = partial(plain_model(study.name)[1], padding=True, return_tensors="pt")
+    """What the study's judge has to read. For `cloze` that is each masked copy once."""
+    tokenizer = plain_model(study.name)[1]
+    if study.settings.judge == "cloze":
+        copies = [list(each.ids) for item in items for each in shared_lab().judge(study).encode(item)]
+        return tokenizer.pad({"input_ids": copies}, return_tensors="pt")
+    tokenise = partial(tokenizer, padding=True, return_tensors="pt")
     good, bad = [item.good for item in items], [item.bad for item in items]
     if not study.has_adapter:
-        return tokenise(good if study.settings.judge == "cloze" else good + bad)
+        return tokenise(good + bad)
     return tokenise(good, bad) if one_order else tokenise(good + bad, bad + good)
 
 

@@ -76,9 +76,8 @@ def clicking(browser: Browser, environment: dict[str, str], model_seconds: list[
             interfaces.wait_for(page, ".st-key-outcome:not([data-ahead])")
             clicks.append((repaint, figures, 1000 * (time.perf_counter() - start)))
     unannounced, rested = np.split(np.array(clicks), 2)
-    times["A cell repaints"], times["Click to result"], times["Click to the rest of the page"] = np.median(
-        unannounced, 0
-    )
+    names = ("A cell repaints", "Click to result", "Click to the rest of the page")
+    times |= dict(zip(names, np.median(unannounced, 0), strict=True))
     times["What the page adds to the result"] = float(np.median(unannounced[:, 1] - 1000 * np.array(model_seconds)))
     return times | {"Click to result, after the pointer has rested": float(np.median(rested[:, 1]))}
 

@@ -1,6 +1,6 @@
 """`fast` against Captum's and shapiq's estimators, all on Headscope's own model code.
 
-They cannot truncate, so the paper's game is played with sets of every size. Each library's estimators first compete on
+They cannot truncate, so the `margin` game on GPT-2 is played with sets of every size. Each library's estimators first compete on
 a few pairs, and its best then plays the real game. Errors are against the mean of all runs of `fast`; those of `fast`
 itself are from two seeds' difference, with its bias against real flips. The ratio at equal error takes a peer's squared
 error to fall as one over its time.
@@ -10,7 +10,6 @@ import argparse
 import time
 import warnings
 from collections.abc import Callable
-from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from unittest.mock import patch
@@ -23,25 +22,21 @@ from headscope.core.ablation import Ablation
 from headscope.core.arrays import Bools, Floats
 from headscope.core.live.lab import shared_lab
 from headscope.core.seeds import generator
-from headscope.core.shapley.fast import FOR_PAPER
+from headscope.core.shapley.fast import Fast
 from headscope.core.shapley.game import Scorer, margins_of_all, score
 
 from . import fidelity
-from .common import BERT_PAPER, Rows, attribution_items, attribution_scorer, show, timed
+from .common import GPT2, Rows, attribution_items, attribution_scorer, show, timed
 
-PARADIGM = "intransitive"
-WIDTH, HEADS = BERT_PAPER.settings.width, BERT_PAPER.grid.size
+PARADIGM = "anaphor_gender_agreement"
+WIDTH, HEADS = GPT2.settings.width, GPT2.grid.size
 HEAT_PAIRS = 4
-BUDGETS = [walks * (HEADS + 1) for walks in (6, 4, 2)]
+BUDGETS = [walks * (HEADS + 1) for walks in (4, 2)]
 """Evaluations of all pairs. The largest goes first, so that the others find most of their sets scored."""
-FASTS = [
-    replace(FOR_PAPER, least=300, most=300, flips=600),
-    FOR_PAPER,
-    replace(FOR_PAPER, least=2400, most=2400, flips=3600),
-]
+FASTS = [Fast(), Fast(least=800, most=800)]
 
 
-class Accuracy:
+class Margin:
     """The game as the peers want it. A set is scored once, and charged its time whenever it is asked for."""
 
     def __init__(self, game: Scorer) -> None:
@@ -63,23 +58,23 @@ class Accuracy:
         return time.perf_counter() - start + self.saved, values
 
 
-Estimator = Callable[[Accuracy, int], Floats]
+Estimator = Callable[[Margin, int], Floats]
 
 
-def captum(name: str, accuracy: Accuracy, budget: int) -> Floats:
+def captum(name: str, margin: Margin, budget: int) -> Floats:
     from captum import attr
 
     torch.manual_seed(0)
-    method = getattr(attr, name)(lambda on: torch.tensor(accuracy(on.numpy()), dtype=torch.float32))
+    method = getattr(attr, name)(lambda on: torch.tensor(margin(on.numpy()), dtype=torch.float32))
     samples = budget // (HEADS + 1) if name == "ShapleyValueSampling" else budget
     return np.asarray(method.attribute(torch.ones(1, HEADS), n_samples=samples, perturbations_per_eval=HEADS)[0])
 
 
-def shapiq(name: str, paired: bool, accuracy: Accuracy, budget: int) -> Floats:
+def shapiq(name: str, paired: bool, margin: Margin, budget: int) -> Floats:
     from shapiq import approximator
 
     method = getattr(approximator, name)(HEADS, random_state=0, **({"pairing_trick": True} if paired else {}))
-    return np.asarray(method.approximate(budget, accuracy).get_n_order_values(1))
+    return np.asarray(method.approximate(budget, margin).get_n_order_values(1))
 
 
 PEERS: dict[str, dict[str, Estimator]] = {
@@ -101,15 +96,13 @@ PEERS: dict[str, dict[str, Estimator]] = {
 @patch("headscope.core.shapley.guesses.smallest_set", lambda heads: 0)
 def fast_runs() -> tuple[Rows, Floats]:
     """Their times and errors, and the reference `[pairs, heads]`."""
-    game, recording, rows = attribution_scorer(BERT_PAPER, PARADIGM), fidelity.record(BERT_PAPER, PARADIGM), Rows()
+    game, recording, rows = attribution_scorer(GPT2, PARADIGM), fidelity.record(GPT2, PARADIGM), Rows()
     bias, estimates = recording.squared_bias(), []
     for fast in FASTS:
         runs = [timed(partial(fast.estimate, game, WIDTH, generator("peers", fast, seed))) for seed in (0, 1)]
         seconds, (one, other) = zip(*runs, strict=True)
         error = np.sqrt(((one.values - other.values) ** 2).mean() / 2 + bias)
-        rows.append(
-            {"estimator": "Headscope fast", "default": fast == FOR_PAPER, "s": np.mean(seconds), "error": error}
-        )
+        rows.append({"estimator": "Headscope fast", "default": fast == Fast(), "s": np.mean(seconds), "error": error})
         estimates += [one, other]
     return rows, np.average([each.by_item for each in estimates], 0, [each.samples for each in estimates])
 
@@ -119,8 +112,8 @@ def cost(table: pd.DataFrame) -> "pd.Series[float]":
     return table["s"] * table["error"] ** 2
 
 
-def contest(accuracy: Accuracy, names: dict[str, Estimator], budgets: list[int], truth: Floats) -> pd.DataFrame:
-    runs = [(name, budget, *accuracy.play(each, budget)) for name, each in names.items() for budget in budgets]
+def contest(margin: Margin, names: dict[str, Estimator], budgets: list[int], truth: Floats) -> pd.DataFrame:
+    runs = [(name, budget, *margin.play(each, budget)) for name, each in names.items() for budget in budgets]
     rows = [(name, budget, seconds, np.sqrt(((values - truth) ** 2).mean())) for name, budget, seconds, values in runs]
     return pd.DataFrame(rows, columns=["estimator", "evaluations", "s", "error"]).assign(cost=cost)
 
@@ -132,7 +125,9 @@ def plot(table: pd.DataFrame, spread: float, file: Path) -> None:
     for marker, (name, rows) in zip("os^", table.sort_values("s").groupby("estimator", sort=False), strict=True):
         axes.loglog(rows["s"], rows["error"], marker=marker, label=name)
     axes.axhline(spread, color="grey", linestyle=":", label="The values' own spread")
-    axes.set(xlabel="Seconds", ylabel="RMS error of a head's value", title="BERT's 144 heads, 100 pairs, untruncated")
+    axes.set(
+        xlabel="Seconds", ylabel="RMS error of a head's value (nats)", title="GPT-2's 144 heads, 100 pairs, untruncated"
+    )
     axes.grid(which="both", alpha=0.2)
     axes.legend()
     axes.figure.savefig(file)
@@ -141,15 +136,15 @@ def plot(table: pd.DataFrame, spread: float, file: Path) -> None:
 def main(figure: Path) -> None:
     own, by_item = fast_runs()
     tables = [pd.DataFrame(own).assign(cost=cost)]
-    encode = shared_lab().judge(BERT_PAPER).encode_one_order
-    encoded = [encode(item) for item in attribution_items(BERT_PAPER, PARADIGM)[:HEAT_PAIRS]]
-    few = shared_lab().scorer(BERT_PAPER, encoded, Ablation(off="zero"))
+    encode = shared_lab().judge(GPT2).encode
+    encoded = [encode(item) for item in attribution_items(GPT2, PARADIGM)[:HEAT_PAIRS]]
+    few = shared_lab().scorer(GPT2, encoded, Ablation(off="mean"))
     for library, estimators in PEERS.items():
-        heat = contest(Accuracy(few), estimators, BUDGETS[:1], by_item[:HEAT_PAIRS].mean(0))
+        heat = contest(Margin(few), estimators, BUDGETS[:1], by_item[:HEAT_PAIRS].mean(0))
         show(f"{library}'s estimators on {HEAT_PAIRS} pairs", heat)
         best = heat.sort_values("cost")["estimator"].iloc[0]
         final = {f"{library} {best}": estimators[best]}
-        tables.append(contest(Accuracy(attribution_scorer(BERT_PAPER, PARADIGM)), final, BUDGETS, by_item.mean(0)))
+        tables.append(contest(Margin(attribution_scorer(GPT2, PARADIGM)), final, BUDGETS, by_item.mean(0)))
     table = pd.concat(tables)
     table["fast's default is faster by"] = table["cost"] / tables[0].query("default")["cost"].item()
     show(f"The best of each on {PARADIGM}", table.drop(columns="cost"))

@@ -3,8 +3,8 @@
 The authors' stack is truncated permutation walks over a plain fp32 transformers model. Its time is extrapolated: a walk
 costs `n - m` plain evaluations and reaches each head with chance `(n - m) / n`, so a mean squared error of `e` takes
 `n * v / e` evaluations, where `v` is the variance of one marginal on all items, averaged over heads. Their Bernstein
-stop is left out, as it needs more walks than that. The error of `fast` is its sampling variance, over three seeds,
-plus its squared bias against real flips.
+stop is left out, as it needs more walks than that. The error of `fast` is its sampling variance, from two seeds,
+plus its squared bias: against real flips where `fidelity` records them, and elsewhere by its own estimate.
 """
 
 import argparse
@@ -15,14 +15,32 @@ import numpy as np
 from headscope.core.analysis.maps import correlations
 from headscope.core.arrays import Floats
 from headscope.core.seeds import generator
-from headscope.core.shapley.game import Scorer, margins_of_all, random_sets, score, smallest_set
+from headscope.core.shapley.game import (
+    Estimate,
+    Scorer,
+    item_variance,
+    margins_of_all,
+    random_sets,
+    score,
+    smallest_set,
+)
 from headscope.core.studies.heads import HeadStudy
 from headscope.core.studies.library import Library
 
 from . import fidelity
-from .common import attribution_items, attribution_scorer, command_line, plain_seconds, show, timed
+from .common import (
+    BERT,
+    BERT_MLM,
+    GPT2,
+    attribution_items,
+    attribution_scorer,
+    plain_seconds,
+    show,
+    timed,
+)
 
-MARGINALS = 100
+MARGINALS = 40
+PARADIGMS = (*fidelity.PARADIGMS, "passive_1", "determiner_noun_agreement_irregular_1")
 
 
 def walk_variance(scorer: Scorer, width: float | None, values: Floats, spread: Floats) -> float:
@@ -38,30 +56,35 @@ def walk_variance(scorer: Scorer, width: float | None, values: Floats, spread: F
     return float(np.mean(squares))
 
 
+def own_squared_bias(estimate: Estimate) -> float:
+    """What its `se` allows for, beyond sampling and the choice of items."""
+    return float(np.mean(estimate.se**2 - np.maximum(item_variance(estimate.by_item), estimate.sampling_se**2)))
+
+
 def measure(study: HeadStudy, paradigm: str) -> dict[str, object]:
-    scorer, checked, settings = attribution_scorer(study, paradigm), paradigm in fidelity.PARADIGMS, study.settings
+    scorer, settings = attribution_scorer(study, paradigm), study.settings
     plain = plain_seconds(study, attribution_items(study, paradigm), one_order=settings.game.is_papers)
-    runs = [
-        timed(partial(settings.sampler.estimate, scorer, settings.width, generator("values", seed, paradigm)))
-        for seed in range(1, 3 + checked)
-    ]
-    seconds, values = np.mean([seconds for seconds, _ in runs]), np.array([estimate.values for _, estimate in runs])
-    row: dict[str, object] = {"paradigm": paradigm, "plain s": plain, "fast s": seconds, "plain evals": seconds / plain}
-    row["r of two seeds"] = float(correlations(values[0], values[1]))
-    if checked:
-        recording = fidelity.record(study, paradigm)
-        error = values.var(0, ddof=1).mean() + recording.squared_bias()
-        variance = walk_variance(scorer, settings.width, values.mean(0), recording.real_terms(settings.width).var(0))
-        row |= {"rmse": np.sqrt(error), "times faster": scorer.n_heads * variance / error * plain / seconds}
-    return row
+    times, (one, other) = zip(
+        *(
+            timed(partial(settings.sampler.estimate, scorer, settings.width, generator("values", seed, paradigm)))
+            for seed in (1, 2)
+        ),
+        strict=True,
+    )
+    checked, seconds = paradigm in fidelity.PARADIGMS, np.mean(times)
+    bias = fidelity.record(study, paradigm).squared_bias() if checked else own_squared_bias(one)
+    error = np.mean((one.values - other.values) ** 2) / 2 + bias
+    variance = walk_variance(scorer, settings.width, (one.values + other.values) / 2, one.sampling_se**2)
+    row = {"paradigm": paradigm, "plain s": plain, "fast s": seconds, "plain evals": seconds / plain}
+    row |= {"r of two seeds": float(correlations(one.values, other.values)), "rmse": np.sqrt(error)}
+    return row | {
+        "% of it bias": 100 * bias / error,
+        "times faster": scorer.n_heads * variance / error * plain / seconds,
+    }
 
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("studies", nargs="*", type=Library.usual().heads)
-    studies = parser.parse_args().studies or fidelity.STUDIES
-    longest = ["--model", "openai-community/gpt2", "--paradigm", "wh_vs_that_with_gap_long_distance"]
-    show("headscope attribute", [command_line("attribute", "timed", *longest)])
-    for each in studies:
-        names = [*fidelity.PARADIGMS, *list(each.settings.paradigms)[6::17]]
-        show(f"{each.name}: fast, at default precision", [measure(each, name) for name in names])
+    for each in parser.parse_args().studies or (GPT2, BERT_MLM, BERT):
+        show(f"{each.name}: fast, at default precision", [measure(each, name) for name in PARADIGMS])

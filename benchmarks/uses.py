@@ -65,7 +65,7 @@ def writing(judge: Likelihood) -> Ways:
     def theirs(peer: Peer) -> str:
         return str(judge.tokenizer.decode(peer.written(ids, neurons, TOKENS)))
 
-    return ours, theirs, lambda one, other: len(os.path.commonprefix([one, other])) / len(one)
+    return ours, theirs, lambda one, other: float(one == other)
 
 
 def profiling(judge: Likelihood) -> Ways:

@@ -15,7 +15,7 @@ from .architectures import ARCHITECTURES, Encoder
 from .gates import Gates, token_kinds
 from .hardware import Hardware
 from .network import Memo, Network, Reader, Seen, State, Watcher, branch, distinct
-from .packing import Layout, Tokens, attend, attention_weights, spans, starts
+from .packing import Layout, Projections, Tokens, attend, attention_weights, spans, starts
 from .vocabulary import LinearVocabulary
 
 
@@ -82,11 +82,19 @@ class FastNetwork(Network):
         hidden = self.parts.embed(layout.tensor(layout.ids), layout.tensor(segments), layout.positions)
         return State(hidden, layout, copy_of_row)
 
-    def layer(self, index: int, state: State, gates: Gates | None = None, watch: Watcher | None = None) -> State:
+    def layer(
+        self,
+        index: int,
+        state: State,
+        gates: Gates | None = None,
+        watch: Watcher | None = None,
+        projections: Projections | None = None,
+    ) -> State:
+        """Give the state's `projections` if they are known already."""
         layer = self.parts.layers[index]
         hidden, layout, copy_of_row = state.hidden, state.layout, state.copy_of_row
         lengths, ids = layout.lengths, layout.ids
-        projections = self.parts.project(layer, hidden, layout.positions)
+        projections = projections or self.parts.project(layer, hidden, layout.positions)
         context = layout.attend(projections, self.parts.attention_dropout)
         if index == self.shape[0] - 1:
             read, lengths = layout.read
@@ -117,13 +125,13 @@ class FastNetwork(Network):
         lengths = state.layout.lengths.tolist()
         found: list[list[Tensor]] = [[] for _ in lengths]
         for index, layer in enumerate(self.parts.layers):
-            queries, keys, _ = self.parts.project(layer, state.hidden, state.layout.positions)
+            queries, keys, _ = projections = self.parts.project(layer, state.hidden, state.layout.positions)
             by_copy = (each.float().cpu().transpose(0, 1).split(lengths, 1) for each in (queries, keys))
             for own, length, query, key in zip(found, lengths, *by_copy, strict=True):
                 visible = torch.ones(length, length, dtype=torch.bool).tril() if self.causal else None
                 own.append(attention_weights(query, key, visible))
             if index < self.shape[0] - 1:
-                state = self.layer(index, state, gates)
+                state = self.layer(index, state, gates, projections=projections)
         return [torch.stack(found[copy]).numpy() for copy in state.copy_of_row]
 
     def reader(self, gates: Gates | None = None, between: Callable[[], None] = lambda: None) -> Reader:

@@ -3,6 +3,7 @@
 import json
 import re
 from collections.abc import Sequence
+from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -158,6 +159,13 @@ def load_language_model(checkpoint: Checkpoint) -> Any:
 
 def load_tokenizer(checkpoint: Checkpoint) -> tuple[Tokenizer, dict[str, int]]:
     """A tokenizer that neither pads nor cuts, and its special tokens. It never changes, so threads can share it."""
+    tokenizer, specials = _tokenizer(checkpoint, checkpoint.hash_files())
+    return tokenizer, dict(specials)
+
+
+@lru_cache(maxsize=2)
+def _tokenizer(checkpoint: Checkpoint, files_hash: str) -> tuple[Tokenizer, dict[str, int]]:
+    """Planning a study asks for it several times, and it takes a fifth of a second to build."""
     name, config = checkpoint.name, _config(checkpoint)
     missing = HeadscopeError(f"{name} has no readable tokenizer files.", "Save the tokenizer beside the model.")
     other_kind = HeadscopeError(

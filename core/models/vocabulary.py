@@ -12,6 +12,7 @@ from . import linear
 from .hardware import Hardware
 
 CACHED_LOGITS = 1 << 18
+EXACT_LOGITS = 64
 
 
 class Vocabulary(ABC):
@@ -26,7 +27,7 @@ class Vocabulary(ABC):
 
     @abstractmethod
     def every_logit(self, features: Tensor) -> Tensor:
-        """`[rows, tokens]`, in fp32."""
+        """`[rows, tokens]`, in fp32. Each row may be off by a constant."""
 
 
 class OwnVocabulary(Vocabulary):
@@ -71,7 +72,11 @@ class LinearVocabulary(Vocabulary):
         self.softmax_rows = max(CACHED_LOGITS // len(self.weight), 2) if hardware.device == "cpu" else self.rows
 
     def every_logit(self, features: Tensor) -> Tensor:
-        return nn.functional.linear(features, self.weight, self.bias)
+        logits: Tensor = self.whole(features.to(self.dtype)).float() + self.bias
+        # The likeliest tokens are worth full precision.
+        best = logits.topk(min(EXACT_LOGITS, logits.shape[1])).indices
+        exact = self._logits(features.repeat_interleave(best.shape[1], 0), best.flatten())
+        return logits.scatter_(1, best, exact.view(best.shape))
 
     def scores(self, features: Tensor, tokens: Tensor, normalised: Bools) -> Tensor:
         scores = self._logits(features, tokens)

@@ -131,7 +131,10 @@ class Controls {
 
   paint() {
     const off = this.off;
-    for (const button of this.find(".grid").children) button.setAttribute("aria-pressed", button.members.every((head) => off.has(head)));
+    for (const button of this.find(".grid").children) {
+      const pressed = String(button.members.every((head) => off.has(head)));
+      if (button.getAttribute("aria-pressed") !== pressed) button.setAttribute("aria-pressed", pressed);
+    }
     for (const { rule, label } of this.data.presets) {
       const disabled = rule !== "random" && !this.data.orders[rule];
       Object.assign(this.find(`[name=${rule}]`), { textContent: `${label} ${this.count}`, disabled });
