@@ -1,9 +1,9 @@
 """`fast` against Captum's and shapiq's estimators, all on Headscope's own model code.
 
-They cannot truncate, so the `margin` game on GPT-2 is played with sets of every size. Each library's estimators first compete on
-a few pairs, and its best then plays the real game. Errors are against the mean of all runs of `fast`; those of `fast`
-itself are from two seeds' difference, with its bias against real flips. The ratio at equal error takes a peer's squared
-error to fall as one over its time.
+They cannot truncate, so the `margin` game on GPT-2 is played with sets of every size. Each library's estimators first
+compete on a few pairs, and its best then plays the real game. Errors are against the mean of all runs of `fast`; those
+of `fast` itself are from two seeds' difference, with its bias against real flips. The ratio at equal error takes a
+peer's squared error to fall as one over its time.
 """
 
 import argparse
@@ -126,7 +126,7 @@ def plot(table: pd.DataFrame, spread: float, file: Path) -> None:
         axes.loglog(rows["s"], rows["error"], marker=marker, label=name)
     axes.axhline(spread, color="grey", linestyle=":", label="The values' own spread")
     axes.set(
-        xlabel="Seconds", ylabel="RMS error of a head's value (nats)", title="GPT-2's 144 heads, 100 pairs, untruncated"
+        xlabel="Seconds", ylabel="RMS error of a value (nats)", title="GPT-2's 144 heads, 100 pairs, untruncated"
     )
     axes.grid(which="both", alpha=0.2)
     axes.legend()

@@ -36,6 +36,9 @@ class FastNetwork(Network):
             for layer in self.parts.layers:
                 linear.replace_frozen(layer, linear.PackedLinear)
                 self.parts.fuse(layer)
+            # What is left would keep the whole weights file in memory, with the layers that have just been replaced.
+            for parameter in self.model.parameters():
+                parameter.data = parameter.data.clone()
         if (embeddings := self.model.get_output_embeddings()) is not None:
             self.vocabulary = LinearVocabulary(embeddings, hardware, onednn)
 
