@@ -7,6 +7,7 @@ from functools import partial
 import numpy as np
 from sklearn.cluster import KMeans
 
+from headscope.core.analysis.clusters import MOST_CLUSTERS, Clusterings
 from headscope.core.analysis.kmeans import kmeans
 
 from .common import BERT_PAPER, show, timed
@@ -28,11 +29,20 @@ def measure(k: int) -> dict[str, object]:
     }
 
 
+def many(k: int) -> dict[str, object]:
+    """500 maps, each one of the 67 with noise added."""
+    values, rng = BERT_PAPER.maps().values, np.random.default_rng(0)
+    points = ((values - values.mean(0)) / values.std(0))[rng.integers(len(values), size=500)]
+    found = Clusterings(points + rng.normal(0, 0.7, points.shape))
+    return {"k": k, "s": timed(lambda: found.at(k).firmness)[0]}
+
+
 def import_seconds(module: str) -> float:
     return timed(partial(subprocess.check_call, [sys.executable, "-c", f"import {module}"]))[0]
 
 
 if __name__ == "__main__":
     show(f"{RUNS} runs on 67 maps", [measure(k) for k in (2, 10, 20)])
+    show("500 maps", [many(k) for k in (2, 10, 50, MOST_CLUSTERS)])
     modules = ("headscope.core.analysis.kmeans", "sklearn.cluster")
     show("Importing in a new process", [{"module": module, "s": import_seconds(module)} for module in modules])

@@ -125,9 +125,7 @@ def plot(table: pd.DataFrame, spread: float, file: Path) -> None:
     for marker, (name, rows) in zip("os^", table.sort_values("s").groupby("estimator", sort=False), strict=True):
         axes.loglog(rows["s"], rows["error"], marker=marker, label=name)
     axes.axhline(spread, color="grey", linestyle=":", label="The values' own spread")
-    axes.set(
-        xlabel="Seconds", ylabel="RMS error of a value (nats)", title="GPT-2's 144 heads, 100 pairs, untruncated"
-    )
+    axes.set(xlabel="Seconds", ylabel="RMS error of a value (nats)", title="GPT-2's 144 heads, 100 pairs, untruncated")
     axes.grid(which="both", alpha=0.2)
     axes.legend()
     axes.figure.savefig(file)

@@ -30,6 +30,12 @@ def place(tab: Page, path: str) -> None:
     tab.get_by_role("button", name="Place my pairs").click()
 
 
+def quick_look(tab: Page, path: str) -> None:
+    upload(tab, path)
+    tab.get_by_role("button", name="Score", exact=True).click()
+    tab.get_by_role("button", name="as CSV").first.wait_for()
+
+
 def start(tab: Page, path: str) -> None:
     tab.set_viewport_size({"width": 1280, "height": 1800})  # Scrolling closes an open list.
     upload(tab, path)
@@ -126,6 +132,16 @@ def cases() -> list[Case]:
             ("books", "keys"),
             "generate gpt2 'The {} on the table' --lesion subject_verb_agreement",
             "generate('gpt2', 'The {} on the table', lesion='subject_verb_agreement')",
+        ),
+        Case(
+            "Score",
+            "GPT-2, 30 of Zorro",
+            FILES,
+            "score {} --model openai-community/gpt2",
+            "score('{}', model='openai-community/gpt2')",
+            "/Studies?view=score",
+            TABLE,
+            act=quick_look,
         ),
         entailing("24 layers, 10 words", ""),
         entailing("24 layers, 75 words", PADDING),

@@ -113,9 +113,9 @@ def page(case: Case, environment: dict[str, str], browser: Browser) -> Timing:
     return timing
 
 
-def wait_for(tab: Page, selector: str) -> None:
+def wait_for(tab: Page, selector: str) -> object:
     """The browser's own check is the cheapest."""
-    tab.wait_for_function("(selector) => document.querySelector(selector)", arg=selector, polling=20)
+    return tab.wait_for_function("(selector) => document.querySelector(selector)", arg=selector, polling=20)
 
 
 def settle(tab: Page, selector: str) -> None:

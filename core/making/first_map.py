@@ -55,17 +55,17 @@ def first_map(lab: Lab, request: HeadsRequest, library: Library) -> FirstMap | N
         paradigm = plan.suite.paradigm(next(iter(settings.paradigms)))
         scorer = attribution_scorer(lab, study, paradigm)
 
+    fast, rng = settings.sampler, generator("rough map")
+    assert isinstance(fast, Fast)
+
     def tell(samples: Samples) -> None:
         count = len(samples.items)
         values = HeadMap(grid, samples.terms.mean(0), samples.terms.std(0) / np.sqrt(count))
         rough = FirstMap(paradigm.name, values, settings.game.label, count)
         lab.tell(Sharpening("Mapping", "samples", count, fast.most, None, rough=rough))
 
-    fast, rng = settings.sampler, generator("rough map")
-    assert isinstance(fast, Fast)
-    tell(
-        guess(scorer, draw(scorer, 2 if scorer.n_items < 20 else 1, None, rng), settings.width, fast.balance, None, rng)
-    )
+    # One pass over the items, ahead of the estimator's first round, has something to show several times sooner.
+    tell(guess(scorer, draw(scorer, 1 + 20 // scorer.n_items, None, rng), settings.width, fast.balance, None, rng))
     found = fast.estimate(scorer, settings.width, seeded(settings, paradigm), tell)
     return FirstMap(paradigm.name, HeadMap(grid, found.values, found.se), settings.game.label, found.samples)
 
