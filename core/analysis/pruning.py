@@ -95,6 +95,8 @@ def curve(rows: pd.DataFrame, measure: str = "accuracy") -> pd.DataFrame:
     means.loc[0] = rows.groupby("paradigm")[before].first().mean()
     reach = _reach(rows[rows["draw"] > 0], measure).reindex(means.index, fill_value=0)
     table = {"top": means[False], "random": means[True], "low": means[True] - reach, "high": means[True] + reach}
+    if measure != "margin":
+        table |= {end: table[end].clip(0, 1) for end in ("low", "high")}
     top = rows[rows["draw"] == 0]
     for control in ("unrelated", "others"):
         # A mean over other paradigms than the top heads' would not be a control for them.

@@ -7,6 +7,7 @@ from tempfile import TemporaryDirectory
 import numpy as np
 
 from ..analysis.maps import HeadMap
+from ..arrays import Floats
 from ..data.suites import OwnSuite
 from ..live.lab import Lab
 from ..live.values import attribution_scorer, seeded
@@ -15,6 +16,7 @@ from ..models.judges import judge_kind
 from ..progress import Step
 from ..seeds import generator
 from ..shapley.fast import Fast
+from ..shapley.game import margins_of_all
 from ..shapley.guesses import Samples, draw, guess
 from ..studies.heads import HeadStudy
 from ..studies.library import Library
@@ -33,6 +35,9 @@ class FirstMap:
     values: HeadMap
     unit: str
     samples: int
+    right: int
+    """Of the `pairs` that the map is made from, with every head on."""
+    pairs: int
 
 
 @dataclass(frozen=True)
@@ -58,16 +63,20 @@ def first_map(lab: Lab, request: HeadsRequest, library: Library) -> FirstMap | N
     fast, rng = settings.sampler, generator("rough map")
     assert isinstance(fast, Fast)
 
+    right = int((margins_of_all(scorer, grid.on([()])) > 0).sum())
+
+    def shown(values: Floats, se: Floats, samples: int) -> FirstMap:
+        return FirstMap(paradigm.name, HeadMap(grid, values, se), settings.game.label, samples, right, scorer.n_items)
+
     def tell(samples: Samples) -> None:
         count = len(samples.items)
-        values = HeadMap(grid, samples.terms.mean(0), samples.terms.std(0) / np.sqrt(count))
-        rough = FirstMap(paradigm.name, values, settings.game.label, count)
+        rough = shown(samples.terms.mean(0), samples.terms.std(0) / np.sqrt(count), count)
         lab.tell(Sharpening("Mapping", "samples", count, fast.most, None, rough=rough))
 
     # One pass over the items, ahead of the estimator's first round, has something to show several times sooner.
     tell(guess(scorer, draw(scorer, 1 + 20 // scorer.n_items, None, rng), settings.width, fast.balance, None, rng))
     found = fast.estimate(scorer, settings.width, seeded(settings, paradigm), tell)
-    return FirstMap(paradigm.name, HeadMap(grid, found.values, found.se), settings.game.label, found.samples)
+    return shown(found.values, found.se, found.samples)
 
 
 def _if_quick(request: HeadsRequest) -> HeadsRequest | None:

@@ -18,7 +18,7 @@ from .requests import ErasureRequest, HeadsRequest
 
 # Work, in forward passes over one pair. Sampling stops early on some paradigms and late on others.
 VALUES_PASSES = {"margin": 2200, "paper": 5000}
-PASSES_PER_PRUNED_PAIR = 24
+PASSES_PER_PRUNED_PAIR = 17
 PASSES_PER_TRAINING_PAIR = 3.3
 NOUN_TOKENS = 140_000
 """In the sentences of a full set of nouns."""

@@ -24,6 +24,8 @@ def test_the_first_map_sharpens_into_the_studys_own(mine, tiny_gpt2):
     assert counts[-1] == found.samples
     assert not Library.usual().own.exists()
     study = core.attribute("mine", model=tiny_gpt2, suite=mine, progress=False)
+    own = core.export(study, "accuracy").set_index("paradigm").loc[found.paradigm]
+    assert (found.right, found.pairs) == (own["right"], own["pairs"])
     assert found.values.values == pytest.approx(study.maps().mean([found.paradigm]).values, rel=1e-4, abs=1e-9)
 
 

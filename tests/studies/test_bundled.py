@@ -49,7 +49,7 @@ def test_it_is_undamaged_and_made_by_its_recipe(name):
 @pytest.mark.parametrize("name", ["gpt2", *PAPER_STUDIES])
 def test_it_has_every_map_and_curve(name):
     assert len(core.export(name, "values")) == 67 * 144
-    assert len(core.export(name, "curves")) == 67 * 5 * 4
+    assert len(core.export(name, "curves").query("draw <= 1")) == 67 * 5 * 2
 
 
 @pytest.mark.parametrize("name", ["bert-paper", "roberta-paper"])

@@ -2,8 +2,10 @@
 
 from itertools import count
 
+import numpy as np
 import streamlit as st
 
+from headscope.core.analysis.pruning import at_chance, below_chance
 from headscope.core.data.catalogue import title
 from headscope.core.figures.heads import heatmap
 from headscope.core.making.first_map import Sharpening
@@ -21,10 +23,14 @@ def show(live: Live, request: HeadsRequest) -> None:
         step, finished = live.worker.step(asked), live.value(asked)
         if not (found := finished or (step.rough if isinstance(step, Sharpening) else None)):
             return
+        judged = f"The model gets {found.right} of its {found.pairs} pairs right."
+        right, pairs = np.array(found.right), np.array(found.pairs)
+        if at_chance(right, pairs) or below_chance(right, pairs):
+            judged = f"⚠ {judged} That is not clearly better than guessing, so the map may show no grammar."
         if finished:
-            text.caption("This is your first map. Start the study to keep it, map the rest, and test it by pruning.")
+            text.caption(f"This is your first map. {judged} Start the study to keep it, and to test it by pruning.")
         else:
-            text.pending(f"A rough map, from {found.samples} samples so far. It sharpens as more come.")
+            text.pending(f"A rough map, from {found.samples} samples. It sharpens as more come. {judged}")
         figure = heatmap(found.values, title(found.paradigm), label=found.unit, height=320)
         st.plotly_chart(figure, config={"displayModeBar": False}, key=f"first-map-{next(drawings)}")
 
