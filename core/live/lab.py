@@ -38,7 +38,7 @@ ALGORITHM = 3
 """Part of every answer's key. Raise it when a change to the model code moves a margin."""
 MODEL_BYTES = 2 << 30
 """The models kept loaded, by the size of their weight files. One is kept however large."""
-HIDDEN_STATE_BYTES = 256 << 20
+HIDDEN_STATE_BYTES = 384 << 20
 """For each loaded judge."""
 ITEMS_FOR_MEANS = 500
 

@@ -64,8 +64,11 @@ class FastNetwork(Network):
         keys: list[Hashable] = []
         start, state = 0, None
         if memo is not None and gates is not None:
-            batch = tuple(sequences)
-            keys = [(batch, index, below) for index, below in enumerate(gates.fingerprints(self.shape[0]))]
+            batch, below = tuple(sequences), gates.fingerprints(self.shape[0])
+            keys = [(batch, index, each) for index, each in enumerate(below)]
+            # Every mask starts from the whole model's states. Looking them up keeps them in a memo that forgets.
+            for index in range(len(keys)):
+                memo.get((batch, index, below[0]))
             for index in reversed(range(len(keys))):
                 if state := memo.get(keys[index]):
                     start = index
