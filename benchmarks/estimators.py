@@ -31,7 +31,7 @@ from .common import GPT2, Rows, attribution_items, attribution_scorer, show, tim
 PARADIGM = "anaphor_gender_agreement"
 WIDTH, HEADS = GPT2.settings.width, GPT2.grid.size
 HEAT_PAIRS = 4
-BUDGETS = [walks * (HEADS + 1) for walks in (4, 2)]
+BUDGETS = [walks * (HEADS + 1) for walks in (3, 2)]
 """Evaluations of all pairs. The largest goes first, so that the others find most of their sets scored."""
 FASTS = [Fast(), Fast(least=800, most=800)]
 
