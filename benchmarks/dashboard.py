@@ -19,6 +19,7 @@ from .toggles import PARADIGMS, TOGGLES, ours
 
 READING_SECONDS = 8
 PAUSE_MS, RESTING_MS = 700, 600
+MAP = ".heatmaplayer image"
 FIGURE = ".js-plotly-plot .scatterlayer .point"
 
 # Does something, and gives the milliseconds until the next frame, and until the frame that shows a condition.
@@ -103,9 +104,9 @@ def own_pairs(browser: Browser, environment: dict[str, str], folder: Path) -> di
             page.wait_for_timeout(1000 * READING_SECONDS)
             start = time.perf_counter()
             page.locator("input[type=file]").set_input_files(file)
-            interfaces.wait_for(page, interfaces.FIGURE)
+            interfaces.wait_for(page, MAP)
             times[f"Upload to a rough map, {name}"] = 1000 * (time.perf_counter() - start)
-            interfaces.settle(page, interfaces.FIGURE)
+            interfaces.settle(page, MAP)
             times[f"Upload to the finished map, {name}"] = 1000 * (time.perf_counter() - start)
     return times
 

@@ -79,7 +79,7 @@ def deciding(size: str, study: str, middle: str) -> Case:
     good, bad = (f"The herons {middle}{verb} {{0}} us." for verb in ("have", "has"))
     command, python = f"pair {study} '{good}' '{bad}' --deciding-heads", f"deciding_heads('{study}', '{good}', '{bad}')"
     page = f"/Pruning?study={study}&view=pair&good={good}&bad={bad}"
-    return Case("A pair's heads", size, VERBS, command, python, page)
+    return Case("A pair's heads", size, VERBS, command, python, page, long_text=bool(middle))
 
 
 def entailing(size: str, middle: str) -> Case:
@@ -87,7 +87,7 @@ def entailing(size: str, middle: str) -> Case:
     command = f"entail subjecthood '{premise}' '{hypothesis}' --eraser inlp"
     python = f"entail('subjecthood', '{premise}', '{hypothesis}', erasers=['inlp'])"
     page = f"/Erasure?view=pair&erasers=inlp&premise={premise}&hypothesis={hypothesis}"
-    return Case("Erase in a pair", size, VERBS, command, python, page)
+    return Case("Erase in a pair", size, VERBS, command, python, page, long_text=bool(middle))
 
 
 def exporting(feature: str, size: str, table: str, studies: tuple[str, str], page: str, ready: str = FIGURE) -> Case:

@@ -37,6 +37,8 @@ class Case:
     """What the page shows when it is done."""
     act: Callable[[Page, str], None] | None = None
     """What a reader does on it first. The clock then starts here."""
+    long_text: bool = False
+    """Whether the address has more text than a visitor may type. For that, and to `act`, the reader signs in."""
 
 
 @contextmanager
@@ -98,7 +100,7 @@ def page(case: Case, environment: dict[str, str], browser: Browser) -> Timing:
     with memory(timing), server(environment | {"HEADSCOPE_TOKEN": TOKEN}) as address, browser.new_context() as context:
         context.set_default_timeout(PATIENCE_MS)
         tab = context.new_page()
-        if case.act:
+        if case.act or case.long_text:
             tab.goto(f"{address}/Studies?token={TOKEN}")
             tab.get_by_role("button", name="Sign out").wait_for()
         for state, given in zip(("cold", "warm"), case.inputs, strict=True):

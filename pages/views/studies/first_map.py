@@ -11,8 +11,16 @@ from headscope.core.figures.heads import heatmap
 from headscope.core.making.first_map import Sharpening
 from headscope.core.making.requests import HeadsRequest
 from headscope.core.serving.questions import FirstMapOf
+from headscope.core.serving.warming import warm_up
 from headscope.pages.widgets import access, text
 from headscope.pages.widgets.live import Live
+
+
+def get_ready() -> None:
+    """While the reader looks for their file, the server loads the model, and the browser the code that draws maps."""
+    warm_up(access.library())
+    with st.container(key="unseen"):
+        st.plotly_chart({"data": [{"type": "heatmap"}]})
 
 
 def show(live: Live, request: HeadsRequest) -> None:

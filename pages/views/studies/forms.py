@@ -18,7 +18,6 @@ from headscope.core.making.plan_heads import MULTILINGUAL_MODEL
 from headscope.core.making.requests import ErasureRequest, HeadsRequest
 from headscope.core.models.judges import JUDGES
 from headscope.core.serving import questions
-from headscope.core.serving.warming import warm_up
 from headscope.pages.widgets import access, jobs, text
 from headscope.pages.widgets.live import Live
 from headscope.pages.widgets.suite_input import pick_suite
@@ -52,7 +51,7 @@ def pick_model(models: Mapping[str, str]) -> str:
 
 
 def heads() -> None:
-    warm_up(access.library())
+    first_map.get_ready()
     if not (suite := pick_suite(named=True)):
         return
     donors = {name: study for name, study in access.library().with_maps().items() if study.has_adapter}
