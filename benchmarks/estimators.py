@@ -118,13 +118,15 @@ def contest(margin: Margin, names: dict[str, Estimator], budgets: list[int], tru
     return pd.DataFrame(rows, columns=["estimator", "evaluations", "s", "error"]).assign(cost=cost)
 
 
-def plot(table: pd.DataFrame, spread: float, file: Path) -> None:
+def plot(table: pd.DataFrame, file: Path) -> None:
     from matplotlib.figure import Figure
+    from matplotlib.ticker import LogLocator
 
     axes = Figure(figsize=(7, 4), dpi=120, layout="constrained").subplots()
     for marker, (name, rows) in zip("os^", table.sort_values("s").groupby("estimator", sort=False), strict=True):
         axes.loglog(rows["s"], rows["error"], marker=marker, label=name)
-    axes.axhline(spread, color="grey", linestyle=":", label="The values' own spread")
+    for axis in (axes.xaxis, axes.yaxis):
+        axis.set(major_locator=LogLocator(subs=(1, 2, 5)), major_formatter="{x:g}", minor_formatter="")
     axes.set(xlabel="Seconds", ylabel="RMS error of a value (nats)", title="GPT-2's 144 heads, 100 pairs, untruncated")
     axes.grid(which="both", alpha=0.2)
     axes.legend()
@@ -146,7 +148,7 @@ def main(figure: Path) -> None:
     table = pd.concat(tables)
     table["fast's default is faster by"] = table["cost"] / tables[0].query("default")["cost"].item()
     show(f"The best of each on {PARADIGM}", table.drop(columns="cost"))
-    plot(table, float(by_item.mean(0).std()), figure)
+    plot(table, figure)
 
 
 if __name__ == "__main__":
