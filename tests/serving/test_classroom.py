@@ -39,7 +39,8 @@ DEEP_LINKS = [
 ]
 FITS = """() => {
   const main = document.querySelector("[data-testid='stMain']");
-  const plots = [...main.querySelectorAll(".nsewdrag")].map((plot) => plot.getBoundingClientRect().width);
+  const shown = [...main.querySelectorAll(".nsewdrag")].filter((plot) => !plot.closest(".st-key-unseen"));
+  const plots = shown.map((plot) => plot.getBoundingClientRect().width);
   return main.scrollWidth <= main.clientWidth && plots.every((width) => width >= 150);
 }"""
 """The page does not scroll sideways, and no plot is squeezed by its labels."""
