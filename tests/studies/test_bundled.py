@@ -28,10 +28,10 @@ def sums(name):
 
 
 def test_every_bundled_study_has_a_recipe_and_a_title():
-    assert {path.parent.name for path in paths.BUNDLED.glob("*/manifest.json")} <= set(bundled.RECIPES) == set(TITLES)
+    assert {path.parent.name for path in paths.BUNDLED.glob("*/manifest.json")} == set(bundled.RECIPES) == set(TITLES)
 
 
-@pytest.mark.parametrize("name", [*MARGIN_STUDIES, *PAPER_STUDIES])
+@pytest.mark.parametrize("name", [*MARGIN_STUDIES, "mbert", *PAPER_STUDIES])
 def test_it_is_undamaged_and_made_by_its_recipe(name):
     study, recipe = core.open_study(name), bundled.RECIPES[name]
     settings = study.settings
@@ -41,7 +41,7 @@ def test_it_is_undamaged_and_made_by_its_recipe(name):
     assert settings.sampler == (recipe.method or Fast())
     assert not settings.training or settings.training["recipe"] == asdict(core.Recipe())
     values = core.export(study, "values")
-    assert set(values["paradigm"]) >= set(LESSON_PARADIGMS)
+    assert name == "mbert" or set(values["paradigm"]) >= set(LESSON_PARADIGMS)
     assert np.isfinite(values["value"]).all()
     assert ((values["se"] >= values["sampling_se"]) & (values["sampling_se"] > 0)).all()
 
@@ -62,26 +62,27 @@ def test_its_classifier_is_accurate(name):
     assert core.export(name, "accuracy")[["one_order_accuracy", "permuted_accuracy"]].mean().min() >= 0.95
 
 
-@pytest.mark.parametrize("name", ["gpt2", "bert-paper", "bert-paper-seed2"])
+@pytest.mark.parametrize("name", ["gpt2", "bert-mlm", "mbert", "bert", "bert-paper", "bert-paper-seed2"])
 def test_its_values_add_up(name):
     assert sums(name)["sum"] == pytest.approx(sums(name)["expected_sum"], rel=0.05)
 
 
-@pytest.mark.parametrize("name", MARGIN_STUDIES)
+@pytest.mark.parametrize("name", [*MARGIN_STUDIES, "mbert"])
 def test_no_map_is_far_from_its_sum_and_few_stop_at_the_cap(name):
     checks = core.export(name, "diagnostics")
     assert ((checks["sum"] - checks["expected_sum"]).abs() < 4 * checks["sum_se"]).all()
     assert checks["noisy"].sum() <= 7
 
 
-@pytest.mark.parametrize("name", ["gpt2", *PAPER_STUDIES])
+@pytest.mark.parametrize("name", [*MARGIN_STUDIES, "mbert", *PAPER_STUDIES])
 def test_its_sampling_error_lets_two_seeds_correlate(name):
     groups = core.export(name, "values").assign(noise=lambda rows: rows["sampling_se"] ** 2).groupby("paradigm")
     assert (1 - groups["noise"].mean() / groups["value"].var()).median() >= 0.95
 
 
-def test_gpt2s_top_heads_cost_more_than_random_ones():
-    rows = core.export("gpt2", "curves").query("heads == 10")
+@pytest.mark.parametrize("name", ["gpt2", "bert-mlm", "mbert"])
+def test_an_untouched_models_top_heads_cost_more_than_random_ones(name):
+    rows = core.export(name, "curves").query("heads == 10")
     assert rows.query("draw == 0")["delta"].mean() <= rows.query("draw > 0")["delta"].mean() - 0.05
 
 

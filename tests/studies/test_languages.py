@@ -87,9 +87,8 @@ def test_prepare_goes_by_the_bundled_studies_that_are_there(tmp_path):
 
 
 def test_multilingual_bert_knows_agreement_in_five_languages():
-    study = Library.usual().with_maps().get("mbert")
-    if study is None or study.status != "complete":
-        pytest.skip("needs the study mbert: run `headscope rebuild mbert`")
+    study = core.open_study("mbert")
+    assert study.status == "complete"
     accuracy = core.export(study, "accuracy").query("phenomenon == 'subject_verb_agreement'")["accuracy"]
     assert (len(accuracy), accuracy.mean() >= 0.75) == (35, True)
     table = core.export(study, "languages")
