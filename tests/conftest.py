@@ -6,7 +6,7 @@ import pytest
 from hypothesis import settings
 
 from headscope import core
-from headscope.core.data import download, nli
+from headscope.core.data import download, nli, treebank
 
 from . import tiny
 
@@ -46,6 +46,12 @@ def no_blimp(home, monkeypatch):
 def blimp():
     if not download.location("blimp/wh_island.jsonl").is_file():
         lacking("BLiMP: set HEADSCOPE_DATA to a folder with blimp/*.jsonl")
+
+
+@pytest.fixture(scope="session")
+def english_ewt():
+    if not all(download.location(file).is_file() for file in treebank.EWT_FILES):
+        lacking("English EWT: set HEADSCOPE_DATA to a folder with ud/en_ewt-ud-*.conllu")
 
 
 @pytest.fixture(scope="session")

@@ -208,7 +208,7 @@ def test_the_game_and_its_way_off(study, options, game):
     assert abs(total["sum"] - total["expected_sum"]) < 4 * total["sum_se"]
 
 
-def test_rebuild_makes_finishes_and_mends_a_bundled_study(tiny_gpt2, home, tmp_path, monkeypatch, cli):
+def test_rebuild_makes_finishes_and_mends_a_bundled_study(english_ewt, tiny_gpt2, home, tmp_path, monkeypatch, cli):
     request = HeadsRequest("small", str(tiny_gpt2), suite="starter", paradigms=tiny.PARADIGMS, cross_pruning=True)
     monkeypatch.setattr(bundled, "RECIPES", {"small": request})
     assert cli("rebuild", "--into", tmp_path / "cache")[0] == 0

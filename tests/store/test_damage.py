@@ -137,7 +137,7 @@ def test_no_number_that_is_not_finite_is_stored(study):
     assert study.status == "complete"
 
 
-def test_a_file_error_names_the_file_and_no_errno(study, cli, tmp_path):
+def test_a_file_error_names_the_file_and_no_errno(blimp, study, cli, tmp_path):
     (tmp_path / "file").touch()
     for words in (["export-study", "tiny", tmp_path / "file/a.zip"], ["rebuild", "gpt2", "--into", tmp_path / "file"]):
         status, _, message = cli(*words)
