@@ -28,7 +28,7 @@ class Follower {
 
   async follow() {
     const { k, drawings } = this;
-    if (k === this.shown) return;
+    if (!k || k === this.shown) return;
     this.shown = k;
     const drawing = await this.drawing(k);
     if (k !== this.shown || drawings !== this.drawings) return;
@@ -80,8 +80,8 @@ export default function ({ data, parentElement }) {
   follower.show(data);
   follower.observer?.disconnect();
   follower.observer = new MutationObserver(() => follower.follow());
-  if (!follower.slider) return;
-  follower.observer.observe(follower.slider, { attributes: true });
+  // Streamlit may not have drawn the slider yet, or may replace it.
+  follower.observer.observe(document.body, { subtree: true, attributeFilter: ["aria-valuenow", "aria-valuetext", "value"] });
   follower.follow();
   return () => follower.observer.disconnect();
 }
