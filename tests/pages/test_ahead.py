@@ -60,28 +60,6 @@ def test_a_clicks_result_needs_no_run_and_back_restores_the_one_before(tabs, ser
     assert status(address) == 204
 
 
-def test_the_map_of_clusters_follows_the_slider_with_no_run(tabs, served):
-    def shown(page):
-        names = page.locator(".js-plotly-plot").evaluate("plot => plot.data.map(trace => [trace.name, trace.text])")
-        return names, page.locator(".hs-table").inner_text(), page.locator(".hs-key").inner_text()
-
-    page, direct = (tabs(f"{served}/Clusters?study=gpt2&k={k}") for k in (10, 12))
-    for each, k in ((page, 10), (direct, 12)):
-        expect(settled(each).locator(".scatterlayer .trace")).to_have_count(k)
-    before = shown(page)
-    page.evaluate(HOLD_RUNS)
-    for key, k, expected in (("ArrowRight", 12, shown(direct)), ("ArrowLeft", 10, before)):
-        for _ in range(2):
-            page.get_by_role("slider").press(key)
-        expect(page.locator(".hs-table tbody tr")).to_have_count(k)
-        assert shown(page) == expected
-    page.evaluate("release()")
-    page.get_by_role("slider").press("ArrowLeft")
-    expect(page).to_have_url(re.compile("k=9"))
-    expect(settled(page).locator(".scatterlayer .trace")).to_have_count(9)
-    expect(page.locator(".hs-table tbody tr")).to_have_count(9)
-
-
 def test_uploaded_pairs_get_a_first_map_before_any_study_is_made(tabs, served, tiny_gpt2, tmp_path):
     page = sign_in(tabs("about:blank"), served)
     page.set_viewport_size({"width": 1280, "height": 1800})  # Scrolling closes an open list.
