@@ -136,9 +136,7 @@ def plot(table: pd.DataFrame, file: Path) -> None:
 def main(figure: Path) -> None:
     own, by_item = fast_runs()
     tables = [pd.DataFrame(own).assign(cost=cost)]
-    encode = shared_lab().judge(GPT2).encode
-    encoded = [encode(item) for item in attribution_items(GPT2, PARADIGM)[:HEAT_PAIRS]]
-    few = shared_lab().scorer(GPT2, encoded, Ablation(off="mean"))
+    few = shared_lab().scorer(GPT2, attribution_items(GPT2, PARADIGM)[:HEAT_PAIRS], Ablation(off="mean"))
     for library, estimators in PEERS.items():
         heat = contest(Margin(few), estimators, BUDGETS[:1], by_item[:HEAT_PAIRS].mean(0))
         show(f"{library}'s estimators on {HEAT_PAIRS} pairs", heat)

@@ -9,10 +9,10 @@ from torch import Tensor, nn
 from headscope.core.models import linear
 from headscope.core.models.fast import FastNetwork
 from headscope.core.models.hardware import Hardware
-from headscope.core.models.scorer import ItemScorer
 from headscope.core.studies.heads import HeadStudy
 
 from .common import BERT_MLM, GPT2, Rows, show
+from .scoring import margins, sample
 
 
 def rounded(rows: Tensor) -> Tensor:
@@ -33,20 +33,18 @@ def round_layers(network: FastNetwork) -> None:
 
 
 def measure(study: HeadStudy) -> Rows:
-    suite, found = study.suite(), {}
-    items = [item for name in study.settings.paradigms for item in suite.paradigm(name).items("development")[:6]]
+    items, found = sample(6), {}
     for way in ("fp32", "bf16", "int8"):
         judge = study.judge.load(Hardware("cpu", "bf16" if way == "bf16" else "fp32"))
         if way == "int8" and isinstance(judge.network, FastNetwork):
             round_layers(judge.network)
-        scorer = ItemScorer(judge, [judge.encode(item) for item in items])
-        found[way] = scorer.margins(np.arange(len(items)), np.ones((len(items), scorer.n_heads), bool))
+        found[way] = margins(judge, items)
     exact = found.pop("fp32")
     return [
         {"study": study.name, "precision": way, "pairs": len(items)}
-        | {"% decided as in fp32": 100 * np.mean(np.sign(margins) == np.sign(exact))}
-        | {"RMS error of a margin": np.sqrt(np.mean((margins - exact) ** 2))}
-        for way, margins in found.items()
+        | {"% decided as in fp32": 100 * np.mean(np.sign(rough) == np.sign(exact))}
+        | {"RMS error of a margin": np.sqrt(np.mean((rough - exact) ** 2))}
+        for way, rough in found.items()
     ]
 
 

@@ -24,6 +24,7 @@ from headscope.core.models.scorer import ItemScorer
 from headscope.core.shapley.fast import Fast
 
 from .common import Rows, show, timed
+from .scoring import margins, sample
 
 MODEL = "EleutherAI/pythia-160m"
 PARADIGM = "regular_plural_subject_verb_agreement_1"
@@ -37,12 +38,6 @@ def runners(checkpoint: Checkpoint) -> dict[str, Likelihood]:
     general.network = GeneralNetwork(load_language_model(checkpoint), fast.network.specials, checkpoint, shortcuts)
     general.network.tune(hardware, linear.usable(hardware))
     return {"fast": fast, "general": general}
-
-
-def margins(judge: Likelihood, items: Sequence[Item]) -> Floats:
-    """From text, so tokenising counts."""
-    scorer = ItemScorer(judge, [judge.encode(item) for item in items])
-    return scorer.margins(np.arange(len(items)), np.ones((len(items), scorer.n_heads), bool))
 
 
 @torch.inference_mode()
@@ -95,8 +90,9 @@ def main() -> None:
     parser.add_argument("--model", default=MODEL, help="a causal model of a family that the fast runner knows")
     checkpoint, blimp = checkpoints.find(parser.parse_args().model), open_suite("blimp")
     judges = runners(checkpoint)
-    sample = [item for name in blimp.select() for item in blimp.paradigm(name).items("development")[:6]]
-    show("Scoring 6 pairs of every paradigm; the goal is at least 1 time as fast", scoring(checkpoint, judges, sample))
+    show(
+        "Scoring 6 pairs of every paradigm; the goal is at least 1 time as fast", scoring(checkpoint, judges, sample(6))
+    )
     items = blimp.paradigm(PARADIGM).items("attribution")
     show(f"A map of {PARADIGM}; the goal is at most 3 times the fast runner's", mapping(judges, items, Fast()))
 

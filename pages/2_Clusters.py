@@ -6,12 +6,11 @@ from headscope.core.analysis.scaling import DEFAULT_SCALING, SCALING_TITLES
 from headscope.core.studies import clustering, languages
 from headscope.pages.views.clusters import checks, explore, placing
 from headscope.pages.views.clusters.languages import across
-from headscope.pages.views.clusters.overview import overview
 from headscope.pages.widgets import downloads, frame, text, url
 
 FEWEST_TO_TRUST = 6
 VIEWS = {
-    "map": ("Map", overview),
+    "map": ("Map", explore.overview),
     "inspect": ("Inspect a cluster", explore.inspect),
     "similarity": ("Similarity", explore.similarity),
     "k": ("Choose k", explore.choose_k),

@@ -13,7 +13,6 @@ from ..arrays import Floats
 from ..data import fluency
 from ..data.suites import Suite, open_suite
 from ..data.task import Item, Paradigm
-from ..heads import Mask
 from ..seeds import digest
 from ..studies import masks
 from ..studies.heads import HeadStudy
@@ -25,24 +24,22 @@ OTHER_ITEMS = 96
 NEURON_DRAWS = 3
 
 
-def random_heads(study: HeadStudy, name: str, trial: Trial, draw: int = 1) -> list[Mask]:
-    """Each item gets a draw of its own, so that one pass over the items averages over that many masks."""
-    return masks.from_same_layers(trial.masks, study.grid.heads, name, draw)
+def random_parts(lab: Lab, study: HeadStudy, name: str, trial: Trial, draw: int = 1) -> Trial:
+    """The same items, with as many random parts off from the same layers. The `name` seeds the draw.
+
+    Each item gets heads of its own, so that one pass over the items averages over that many masks.
+    """
+    heads = masks.from_same_layers(trial.masks, study.grid.heads, name, draw)
+    if neurons := trial.ablation.neurons:
+        (neurons,) = masks.from_same_layers([neurons], lab.judge(study).network.counts[NEURONS], name, draw)
+    return Trial.of(trial.items, heads, Ablation((), neurons, trial.ablation.off))
 
 
 def random_effect(lab: Lab, study: HeadStudy, name: str, trial: Trial) -> Effect:
-    """Of as many random parts from the same layers, on the same items. The `name` seeds the draws.
-
-    The neurons that are off are the same for all items of a trial, so they take several trials.
-    """
-    neurons, off, effects = trial.ablation.neurons, trial.ablation.off, []
-    for draw in range(1, (NEURON_DRAWS if neurons else 1) + 1):
-        drawn: Mask = ()
-        if neurons:
-            (drawn,) = masks.from_same_layers([neurons], lab.judge(study).network.counts[NEURONS], name, draw)
-        control = Trial.of(trial.items, random_heads(study, name, trial, draw), Ablation((), drawn, off))
-        effects.append(vars(prune.score(lab, study, control).effect))
-    return Effect.of(pd.DataFrame(effects).mean().to_dict())
+    """The neurons that are off are the same for all items of a trial, so they take the mean of several draws."""
+    draws = range(1, (NEURON_DRAWS if trial.ablation.neurons else 1) + 1)
+    effects = [prune.score(lab, study, random_parts(lab, study, name, trial, draw)).effect for draw in draws]
+    return Effect.of(pd.DataFrame(map(vars, effects)).mean().to_dict())
 
 
 def unrelated_heads(study: HeadStudy, paradigm: Paradigm, trial: Trial) -> Trial | None:

@@ -15,7 +15,7 @@ RULES = ("top", "bottom", "special", "random")
 CURVE_HEADS = (1, 2, 5, 10, 20)
 
 
-def from_same_layers(masks: Sequence[Mask], per_layer: int, paradigm: str, draw: int = 1) -> list[Mask]:
+def from_same_layers(masks: Sequence[Mask], per_layer: int, paradigm: str, draw: int) -> list[Mask]:
     """For each mask a random one, with as many parts from each layer. Its own are taken only for want of others."""
     rng, found = generator("random parts", paradigm, len(masks[0]), draw), []
     for mask in masks:

@@ -20,8 +20,5 @@ def subject(grouping: Grouping) -> str:
 def chart(name: str, grouping: Grouping, figure: go.Figure, rows: pd.DataFrame) -> None:
     # Plotly's own legend would take most of a phone's screen. Saved figures have it.
     downloads.chart(name, figure.update_layout(showlegend=False), rows, subject(grouping))
-    st.html(f"<ul class='hs-key'>{key(figure)}</ul>")
-
-
-def key(figure: go.Figure) -> str:
-    return "".join(f"<li>{text.swatch(trace.marker.color, unescape(trace.name))}</li>" for trace in figure.data)
+    entries = (text.swatch(trace.marker.color, unescape(trace.name)) for trace in figure.data)
+    st.html(f"<ul class='hs-key'>{''.join(f'<li>{entry}</li>' for entry in entries)}</ul>")

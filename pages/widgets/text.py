@@ -116,16 +116,14 @@ def swatch(colour: str, label: str) -> Html:
     return Html(f"<span class='hs-swatch' style='background:{colour}'></span>{safe(label)}")
 
 
-def table_markup(header: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
-    head = "".join(f"<th scope='col'>{safe(name)}</th>" for name in header)
-    body = "".join("<tr>" + "".join(f"<td>{safe(cell)}</td>" for cell in row) + "</tr>" for row in rows)
-    return f"<table><thead><tr>{head}</tr></thead><tbody>{body}</tbody></table>"
-
-
 def table(header: Sequence[str], rows: Iterable[Sequence[object]], *, tall: bool = False, wide: bool = False) -> None:
     """A `tall` table scrolls, and a `wide` one does so sideways on a phone."""
-    look = f"hs-table{' hs-tall' if tall else ''}{' hs-wide' if wide else ''}"
-    st.html(f"<div class='{look}' tabindex='0'>{table_markup(header, rows)}</div>")
+    head = "".join(f"<th scope='col'>{safe(name)}</th>" for name in header)
+    body = "".join("<tr>" + "".join(f"<td>{safe(cell)}</td>" for cell in row) + "</tr>" for row in rows)
+    st.html(
+        f"<div class='hs-table{' hs-tall' if tall else ''}{' hs-wide' if wide else ''}' tabindex='0'>"
+        f"<table><thead><tr>{head}</tr></thead><tbody>{body}</tbody></table></div>"
+    )
 
 
 def direction(words: str) -> str:

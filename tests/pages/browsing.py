@@ -16,7 +16,7 @@ from ..conftest import ROOT, lacking
 
 PATIENCE_SECONDS = 90
 sync_api.expect.set_options(timeout=1000 * PATIENCE_SECONDS)
-TOKEN = "a-token-for-tests"
+TOKEN = driver.TOKEN
 CLASS_HOST = "class.localhost"
 """Chromium takes any name under localhost for loopback."""
 

@@ -137,8 +137,11 @@ def test_no_number_that_is_not_finite_is_stored(study):
     assert study.status == "complete"
 
 
-def test_a_file_error_names_the_file_and_no_errno(blimp, study, cli, tmp_path):
+@pytest.mark.parametrize("command", ["export-study", "rebuild"])
+def test_a_file_error_names_the_file_and_no_errno(command, study, cli, tmp_path, request):
     (tmp_path / "file").touch()
-    for words in (["export-study", "tiny", tmp_path / "file/a.zip"], ["rebuild", "gpt2", "--into", tmp_path / "file"]):
-        status, _, message = cli(*words)
-        assert (status, "Errno" in message, str(tmp_path) in message) == (1, False, True)
+    if command == "rebuild":
+        request.getfixturevalue("blimp")
+    words = {"export-study": ["tiny", tmp_path / "file/a.zip"], "rebuild": ["gpt2", "--into", tmp_path / "file"]}
+    status, _, message = cli(command, *words[command])
+    assert (status, "Errno" in message, str(tmp_path) in message) == (1, False, True)

@@ -46,10 +46,10 @@ def test_it_is_undamaged_and_made_by_its_recipe(name):
     assert ((values["se"] >= values["sampling_se"]) & (values["sampling_se"] > 0)).all()
 
 
-@pytest.mark.parametrize("name", ["gpt2", *PAPER_STUDIES])
-def test_it_has_every_map_and_curve(name):
+@pytest.mark.parametrize(("name", "draws"), [("gpt2", 2), ("bert", 2), *((name, 4) for name in PAPER_STUDIES)])
+def test_it_has_every_map_and_curve(name, draws):
     assert len(core.export(name, "values")) == 67 * 144
-    assert len(core.export(name, "curves").query("draw <= 1")) == 67 * 5 * 2
+    assert len(core.export(name, "curves")) == 67 * 5 * draws
 
 
 @pytest.mark.parametrize("name", ["bert-paper", "roberta-paper"])

@@ -34,8 +34,7 @@ def curves(lab: Lab, study: HeadStudy, paradigm: Paradigm) -> dict[str, pd.DataF
     points = pd.DataFrame([(n, draw) for n in _counts(study) for draw in (0, 1)], columns=["heads", "draw"])
     trials = []
     for top in _tops(study, paradigm):
-        random = control.random_heads(study, paradigm.name, top)
-        trials += [top, Trial.of(top.items, random, Ablation(off=top.ablation.off))]
+        trials += [top, control.random_parts(lab, study, paradigm.name, top)]
     return {"curves": points.join(_outcomes(lab, study, trials))}
 
 

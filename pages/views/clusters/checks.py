@@ -16,7 +16,7 @@ from headscope.core.studies.clustering import Grouping
 from headscope.pages.widgets import access, claims, cluster_map, downloads, frame, jobs, text, url
 from headscope.pages.widgets.text import signed
 
-from .overview import label
+from .explore import label
 
 ALPHA = 0.05
 COUNTERPARTS = {PAPERS_BERT: PAPERS_ROBERTA, PAPERS_ROBERTA: PAPERS_BERT, "bert": "roberta", "roberta": "bert"}

@@ -31,6 +31,8 @@ def offer(shelf: Shelf, drawn: Score) -> str | None:
             return None
         if not (study.is_shared or is_owner()) or not worker.answer(Model(study)):
             return None
+        if (resting := "resting" in address) and in_classroom:  # A class has no time to spare for guesses.
+            return None
 
         def read(name: str, default: T, parse: Callable[[str], T]) -> T:
             return parse(address[name]) if name in address else default
@@ -38,9 +40,8 @@ def offer(shelf: Shelf, drawn: Score) -> str | None:
         mask = grid.current(shelf, read)
         score = replace(drawn, ablation=mask.ablation(drawn.ablation.off), lesioned=bool(mask.lesion))
         leading = score.leading()
-        if "resting" in address:
-            # A class has no time to spare for guesses.
-            worker.want(f"{ticket} resting", [] if in_classroom else [replace(leading, priority=SOON)])
+        if resting:
+            worker.want(f"{ticket} resting", [replace(leading, priority=SOON)])
             return None
         worker.want(ticket, [leading])
         worker.wait([leading], LONGEST_WAIT_SECONDS)
