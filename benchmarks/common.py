@@ -6,7 +6,7 @@ import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import cache, partial
-from typing import Any, TypeVar
+from typing import Any
 
 import pandas as pd
 import torch
@@ -22,12 +22,11 @@ from headscope.core.studies.library import Library
 
 from . import interfaces
 
-T = TypeVar("T")
-Rows = list[dict[str, object]]
+type Rows = list[dict[str, object]]
 GPT2, BERT_MLM, BERT, BERT_PAPER = map(Library.usual().heads, ("gpt2", "bert-mlm", "bert", "bert-paper"))
 
 
-def timed(work: Callable[[], T]) -> tuple[float, T]:
+def timed[T](work: Callable[[], T]) -> tuple[float, T]:
     start = time.perf_counter()
     result = work()
     return time.perf_counter() - start, result

@@ -43,7 +43,8 @@ def against_minicons(items: Sequence[score.Named]) -> Rows:
     """minicons gives each token's surprisal, for each sentence once, in batches of 32 in order of length."""
     from minicons import scorer
 
-    checkpoint, rows = checkpoints.find(GPT2), Rows()
+    checkpoint = checkpoints.find(GPT2)
+    rows: Rows = []
     sentences = sorted({each.sentence for _, item in items for each in item.conditions}, key=len)
     theirs = scorer.IncrementalLMScorer(str(checkpoint.folder), "cpu")
     # minicons still calls this by the name that it had before transformers 5.
@@ -92,7 +93,7 @@ def growth(items: Sequence[score.Named]) -> Rows:
     judge = shared_lab().untouched(GPT2)
     words = ["And", "But", "So", "Then", "Now", "Yet", "Still", "Also", "Well", "Thus"]
     score.read(judge, items[:20])
-    sizes = [[item for word in words[:copies] for item in copy(word)] for copies in (1, 10)]
+    sizes = [[*copy(word) for word in words[:copies]] for copies in (1, 10)]
     seconds = [timed(lambda own=own: score.read(judge, own).effects())[0] for own in sizes]  # type: ignore[misc]
     return [
         {"items": len(own), "seconds": each, "times the first": each / seconds[0]}

@@ -52,13 +52,13 @@ class Margin:
                 self.known[row.tobytes()] = value, seconds / len(new)
         return np.array([self.known[row.tobytes()][0] for row in rows])
 
-    def play(self, estimator: "Estimator", budget: int) -> tuple[float, Floats]:
+    def play(self, estimator: Estimator, budget: int) -> tuple[float, Floats]:
         self.saved, start = 0.0, time.perf_counter()
         values = estimator(self, budget)
         return time.perf_counter() - start + self.saved, values
 
 
-Estimator = Callable[[Margin, int], Floats]
+type Estimator = Callable[[Margin, int], Floats]
 
 
 def captum(name: str, margin: Margin, budget: int) -> Floats:
@@ -96,7 +96,8 @@ PEERS: dict[str, dict[str, Estimator]] = {
 @patch("headscope.core.shapley.guesses.smallest_set", lambda heads: 0)
 def fast_runs() -> tuple[Rows, Floats]:
     """Their times and errors, and the reference `[pairs, heads]`."""
-    game, recording, rows = attribution_scorer(GPT2, PARADIGM), fidelity.record(GPT2, PARADIGM), Rows()
+    game, recording = attribution_scorer(GPT2, PARADIGM), fidelity.record(GPT2, PARADIGM)
+    rows: Rows = []
     bias, estimates = recording.squared_bias(), []
     for fast in FASTS:
         runs = [timed(partial(fast.estimate, game, WIDTH, generator("peers", fast, seed))) for seed in (0, 1)]
@@ -107,7 +108,7 @@ def fast_runs() -> tuple[Rows, Floats]:
     return rows, np.average([each.by_item for each in estimates], 0, [each.samples for each in estimates])
 
 
-def cost(table: pd.DataFrame) -> "pd.Series[float]":
+def cost(table: pd.DataFrame) -> pd.Series[float]:
     """In proportion to the time that any given error takes."""
     return table["s"] * table["error"] ** 2
 

@@ -134,8 +134,9 @@ def against_hard_accuracy(paradigm: str, recording: Recording) -> dict[str, obje
 
 def against_fp32(study: HeadStudy) -> Rows:
     """Ten development pairs of every paradigm that has a map, with all heads on and with its top ten zeroed."""
-    suite, names, rows = study.suite(), study.maps().paradigms, Rows()
-    items = [item for name in names for item in suite.paradigm(name).items("development")[:10]]
+    suite, names = study.suite(), study.maps().paradigms
+    rows: Rows = []
+    items = [*suite.paradigm(name).items("development")[:10] for name in names]
     judges = [study.judge.load(Hardware(shared_lab().hardware.device, each)) for each in ("bf16", "fp32")]
     scorers = [ItemScorer(judge, [judge.encode(item) for item in items]) for judge in judges]
     for n in (0, 10):

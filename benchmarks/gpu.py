@@ -55,7 +55,7 @@ def paradigms() -> list[list[Item]]:
 
 def train(checkpoint: Checkpoint, adapter: Path) -> float:
     """Seconds a step."""
-    items = [item for each in paradigms() for item in each]
+    items = [*each for each in paradigms()]
     labels = [int(not item.good_first) for item in items]
     trainer = Trainer(checkpoint, GPU, [item.shown for item in items], labels, Recipe(steps=2 * STEPS), 0)
     for _ in range(STEPS):
@@ -74,7 +74,7 @@ def scorer(judge: Judge, items: list[Item]) -> ItemScorer:
     return ItemScorer(judge, [judge.encode(item) for item in items], means=Means(judge.mean_outputs(items[:10])))
 
 
-def measure(name: str, load: "partial[Judge]") -> dict[str, object]:
+def measure(name: str, load: partial[Judge]) -> dict[str, object]:
     every, rng, judge = paradigms(), np.random.default_rng(0), load(GPU)
     rows, on = np.arange(100), random_sets(rng.integers(72, 145, 100), 144, rng)
     (margins, slopes), exact, half = (

@@ -20,7 +20,7 @@ from .browser import HEADSCOPE, TOKEN, server
 
 PATIENCE_MS = 120_000
 FIGURE = ".js-plotly-plot .main-svg"
-Timing = dict[str, float]
+type Timing = dict[str, float]
 
 
 @dataclass(frozen=True)
@@ -77,7 +77,8 @@ def _run(words: Sequence[str], environment: dict[str, str]) -> str:
 
 def command_line(words: Sequence[str], environment: dict[str, str]) -> Timing:
     """Every command is a new process, so it has no warm run."""
-    with memory(timing := Timing()):
+    timing: Timing = {}
+    with memory(timing):
         start = time.perf_counter()
         _run([*HEADSCOPE, *words], environment)
         timing["cold"] = time.perf_counter() - start
@@ -89,14 +90,15 @@ def python(case: Case, environment: dict[str, str]) -> Timing:
     first, second = (f"core.{case.python.format(each)}" for each in case.inputs)
     mark = "print(time.perf_counter())"
     script = "\n".join(["import time", mark, "from headscope import core", first, mark, second, mark])
-    with memory(timing := Timing()):
+    timing: Timing = {}
+    with memory(timing):
         start, cold, warm = map(float, _run([sys.executable, "-c", script], environment).split())
     return timing | {"cold": cold - start, "warm": warm - cold}
 
 
 def page(case: Case, environment: dict[str, str], browser: Browser) -> Timing:
     """Cold is a new server and an empty browser cache. Warm loads the second address in the same tab."""
-    timing = Timing()
+    timing: Timing = {}
     with memory(timing), server(environment | {"HEADSCOPE_TOKEN": TOKEN}) as address, browser.new_context() as context:
         context.set_default_timeout(PATIENCE_MS)
         tab = context.new_page()

@@ -43,7 +43,7 @@ def runners(checkpoint: Checkpoint) -> dict[str, Likelihood]:
 @torch.inference_mode()
 def plain_margins(model: Any, judge: Likelihood, items: Sequence[Item]) -> Floats:
     """Batches of 32 sentences in order of length, with the attention that transformers chooses."""
-    sentences = {sentence for item in items for sentence in item.sentences}
+    sentences = {*item.sentences for item in items}
     ids = {each: [judge.special, *judge.tokenizer.encode(each, add_special_tokens=False).ids] for each in sentences}
     in_order, scores = sorted(ids, key=lambda each: len(ids[each])), dict[str, float]()
     for start in range(0, len(in_order), 32):

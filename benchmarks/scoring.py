@@ -23,7 +23,7 @@ GPT2 = "openai-community/gpt2"
 
 def sample(each: int, step: int = 1) -> list[Item]:
     blimp = open_suite("blimp")
-    return [item for name in blimp.select()[::step] for item in blimp.paradigm(name).items("development")[:each]]
+    return [*blimp.paradigm(name).items("development")[:each] for name in blimp.select()[::step]]
 
 
 def margins(judge: Judge, items: Sequence[Item]) -> Floats:
@@ -58,7 +58,8 @@ def operations(judge: Judge, items: Sequence[Item]) -> int:
 
 
 def bulk(precision: str) -> Rows:
-    hardware, items, rows = Hardware("cpu", precision), sample(12), Rows()
+    hardware, items = Hardware("cpu", precision), sample(12)
+    rows: Rows = []
     for name, judge in (
         ("BERT, classifier", BERT.judge.load(hardware)),
         ("GPT-2, likelihood", Likelihood(checkpoints.find(GPT2), hardware)),
@@ -73,7 +74,7 @@ def against_minicons() -> Rows:
     """minicons gets batches of 32 sentences in order of length, in each precision."""
     from minicons import scorer
 
-    rows = Rows()
+    rows: Rows = []
     for model, peer, options, items in (
         (GPT2, scorer.IncrementalLMScorer, {"bos_token": True}, sample(2)),
         ("google-bert/bert-base-cased", scorer.MaskedLMScorer, {"PLL_metric": "within_word_l2r"}, sample(1, 3)),
@@ -100,5 +101,5 @@ def against_minicons() -> Rows:
 
 
 if __name__ == "__main__":
-    show("Scoring 12 pairs of every paradigm", [row for precision in precisions() for row in bulk(precision)])
+    show("Scoring 12 pairs of every paradigm", [*bulk(precision) for precision in precisions()])
     show("Margins against minicons; misses are from its fp32 ones", against_minicons())

@@ -30,7 +30,7 @@ RECIPE = Recipe(learning_rate=1e-3, steps=150)
 
 
 def items(split: Split) -> list[Item]:
-    return [item for name in PARADIGMS for item in open_suite("blimp").paradigm(name).items(split, permuted=True)]
+    return [*open_suite("blimp").paradigm(name).items(split, permuted=True) for name in PARADIGMS]
 
 
 PAIRS, LABELS = zip(*[(item.shown, int(not item.good_first)) for item in items("training")], strict=True)

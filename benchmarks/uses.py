@@ -31,7 +31,7 @@ from .peers import PEERS, Peer, batches
 PARADIGM, LESION = "irregular_plural_subject_verb_agreement_2", "subject_verb_agreement"
 PROMPT, TOKENS = "The books on the table", 24
 SENTENCES = 150
-Ways = tuple[Callable[[], Any], Callable[[Peer], Any], Callable[[Any, Any], float] | None]
+type Ways = tuple[Callable[[], Any], Callable[[Peer], Any], Callable[[Any, Any], float] | None]
 """Headscope's, a peer's, and how well their results agree."""
 
 
@@ -45,7 +45,7 @@ def lesion_round(judge: Likelihood) -> Ways:
 
     def theirs(peer: Peer) -> Floats:
         slopes = torch.cat([peer.neuron_slopes(batch) for _, batch in encoded]).flatten(1).numpy()
-        good, bad = np.split(slopes[np.argsort([at for places, _ in encoded for at in places])], 2)
+        good, bad = np.split(slopes[np.argsort([*places for places, _ in encoded])], 2)
         return np.asarray(good - bad)
 
     return ours, theirs, lambda one, other: float(np.corrcoef(one.mean(0), other.mean(0))[0, 1])
@@ -93,7 +93,8 @@ def best(work: Callable[[], Any]) -> tuple[float, Any]:
 
 
 def measure(precision: str) -> Rows:
-    hardware, rows = Hardware(shared_lab().hardware.device, precision), Rows()
+    hardware = Hardware(shared_lab().hardware.device, precision)
+    rows: Rows = []
     judge, peers = Likelihood(GPT2.model.find(), hardware), [kind(GPT2, hardware.dtype) for kind in PEERS]
     for use, ways in USES.items():
         ours, theirs, agreement = ways(judge)
@@ -108,4 +109,4 @@ def measure(precision: str) -> Rows:
 if __name__ == "__main__":
     os.environ["WANDB_MODE"] = "disabled"
     warnings.simplefilter("ignore")
-    show("GPT-2", [row for precision in precisions() for row in measure(precision)])
+    show("GPT-2", [*measure(precision) for precision in precisions()])

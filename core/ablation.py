@@ -57,7 +57,7 @@ class Game:
             raise HeadscopeError(f"The width must be 0 (the paper's hard accuracy) or more, not {self.width}.")
 
     @classmethod
-    def named(cls, name: str | None = None, width: float | None = None, off: str | None = None) -> "Game":
+    def named(cls, name: str | None = None, width: float | None = None, off: str | None = None) -> Game:
         """Whatever is left out takes its default. Giving a width selects the paper's game."""
         if name is not None and name not in GAMES:
             raise unknown("game", name, GAMES)

@@ -9,7 +9,7 @@ import numpy as np
 from .arrays import Bools
 from .errors import HeadscopeError
 
-Mask = tuple[int, ...]
+type Mask = tuple[int, ...]
 """The heads that are switched off, as sorted positions in a map that is read layer by layer."""
 
 NO_HEADS: Mask = ()

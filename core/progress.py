@@ -21,7 +21,7 @@ class Step:
     """Text that is being written, as far as it has got."""
 
 
-Progress = bool | Callable[[Step], None]
+type Progress = bool | Callable[[Step], None]
 
 
 def note(text: str) -> None:

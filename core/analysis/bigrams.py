@@ -4,20 +4,19 @@ from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
+lazy from scipy.sparse import diags
+lazy from sklearn.feature_extraction.text import CountVectorizer
+lazy from sklearn.linear_model import LogisticRegression
 
 from ..arrays import Floats
 
-Pairs = Sequence[tuple[str, str]]
+type Pairs = Sequence[tuple[str, str]]
 
 
 def bigram_margins(training: Pairs, tested: Pairs) -> Floats:
     """Each tested pair's margin, from how its sentences differ in their words and bigrams."""
-    from scipy.sparse import diags
-    from sklearn.feature_extraction.text import CountVectorizer
-    from sklearn.linear_model import LogisticRegression
-
     counter = CountVectorizer(ngram_range=(1, 2), token_pattern=r"\w+|[^\w\s]", dtype=np.float64)
-    counter.fit([sentence for pair in training for sentence in pair])
+    counter.fit([*pair for pair in training])
 
     def differences(pairs: Pairs) -> Any:
         return counter.transform([good for good, _ in pairs]) - counter.transform([bad for _, bad in pairs])

@@ -7,6 +7,7 @@ from collections.abc import Mapping
 
 import numpy as np
 import pandas as pd
+lazy from scipy.stats import ttest_ind_from_stats
 
 from ..arrays import Bools, Floats
 from ..seeds import generator
@@ -77,8 +78,6 @@ def inside_and_outside(deltas: Floats, members: Bools) -> tuple[Floats, Floats]:
 
 def paper_test(deltas: Floats, groups: Mapping[int, Bools]) -> pd.DataFrame:
     """Welch's two-sided t-test of inside against outside, with Bonferroni's correction."""
-    from scipy.stats import ttest_ind_from_stats
-
     table = pd.DataFrame(np.nan, index=list(groups), columns=["inside", "outside", "t", "p", "p_adjusted"])
     for name, members in groups.items():
         sides = inside_and_outside(deltas, members)

@@ -8,6 +8,8 @@ from itertools import compress
 
 import numpy as np
 import pandas as pd
+lazy from scipy.cluster import hierarchy
+lazy from scipy.optimize import linear_sum_assignment
 
 from ..arrays import Bools, Floats, Ints
 from ..errors import HeadscopeError
@@ -98,8 +100,6 @@ def overlap(one: Ints, other: Ints) -> Ints:
 
 def align(labels: Ints, reference: Ints) -> Ints:
     """Renumber clusters after the reference clusters that they match best (the Hungarian method)."""
-    from scipy.optimize import linear_sum_assignment
-
     own, theirs = np.unique(labels), np.unique(reference)
     rows, columns = linear_sum_assignment(overlap(labels, reference), maximize=True)
     numbers = np.zeros(len(own), int)
@@ -173,8 +173,6 @@ def name_cluster(phenomena: Sequence[str], previous: Name | None = None) -> Name
 
 def dendrogram(points: Floats) -> tuple[Ints, Floats, Floats]:
     """Ward's tree: the order of its leaves, and each link's four positions (in leaves) and heights."""
-    from scipy.cluster import hierarchy
-
     distances = np.sqrt(squared_distances(points))[np.triu_indices(len(points), 1)]
     tree = hierarchy.dendrogram(hierarchy.linkage(distances, "ward", optimal_ordering=True), no_plot=True)
     return np.array(tree["leaves"]), (np.array(tree["icoord"]) - 5) / 10, np.array(tree["dcoord"])

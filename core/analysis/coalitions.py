@@ -8,7 +8,7 @@ import pandas as pd
 
 from ..arrays import Floats
 
-Worth = Mapping[frozenset[str], float]
+type Worth = Mapping[frozenset[str], float]
 
 
 def team(worth: Worth) -> list[str]:

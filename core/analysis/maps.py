@@ -58,7 +58,7 @@ class Maps:
         """A paradigm itself, or the paradigms of a phenomenon."""
         return [topic] if topic in self.phenomena else [name for name, of in self.phenomena.items() if of == topic]
 
-    def only(self, paradigms: Sequence[str]) -> "Maps":
+    def only(self, paradigms: Sequence[str]) -> Maps:
         rows = [self.paradigms.index(name) for name in paradigms]
         return Maps(self.grid, {name: self.phenomena[name] for name in paradigms}, self.values[rows], self.se[rows])
 
@@ -68,7 +68,7 @@ class Maps:
         With `special`, the mean map of all the others is taken away, scaled by least squares to fit.
         """
         inside = np.isin(self.paradigms, paradigms)
-        own, others = inside / inside.sum(), ~inside / max((~inside).sum(), 1)
+        own, others = inside / inside.sum(), ~inside / max(int((~inside).sum()), 1)
         common = others @ self.values
         fit = float(own @ self.values @ common) / (float(common @ common) or 1.0)
         return np.asarray(own - special * max(fit, 0.0) * others)

@@ -13,7 +13,7 @@ FEWEST_CASES = 30
 TO_GOVERNOR, TO_DEPENDENT = "dependent-to-head", "head-to-dependent"
 STRICT_Z = 4.0
 """A head is compared on some sixty relations and directions, and a model has hundreds of heads."""
-Link = tuple[str, str]
+type Link = tuple[str, str]
 """A relation and a direction."""
 
 
@@ -48,7 +48,7 @@ def _rows(link: Link, hits: Ints, offsets: Counter[int]) -> pd.DataFrame:
     return pd.DataFrame(table | {"baseline": at_offset / cases, "offset": offset, "cases": cases})
 
 
-def beats_baseline(rows: pd.DataFrame) -> "pd.Series[bool]":
+def beats_baseline(rows: pd.DataFrame) -> pd.Series[bool]:
     """Whether a head does clearly better than the best fixed offset."""
     accuracy, baseline = rows["accuracy"], rows["baseline"]
     error = ((accuracy * (1 - accuracy) + baseline * (1 - baseline)) / rows["cases"]) ** 0.5

@@ -6,6 +6,9 @@ from collections.abc import Callable, Sequence
 from itertools import pairwise
 
 import numpy as np
+lazy from sklearn.feature_extraction import DictVectorizer
+lazy from sklearn.preprocessing import normalize
+lazy from umap.umap_ import UMAP
 
 from ..arrays import Bools, Floats
 from ..errors import unknown
@@ -43,8 +46,6 @@ def word_points(paradigms: Sequence[tuple[Sequence[str], Sequence[str]]]) -> Flo
 
     Bigrams see pairs that differ only in word order. The points are rotated, so that distances remain and no word does.
     """
-    from sklearn.feature_extraction import DictVectorizer
-    from sklearn.preprocessing import normalize
 
     def count(sentences: Sequence[str]) -> Counter[str]:
         counts = Counter[str]()
@@ -77,8 +78,6 @@ def principal_plane(points: Floats) -> Floats:
 
 def umap_plane(points: Floats) -> Floats:
     """`[points, 2]`. UMAP compiles for most of a minute on first use, so it is stored with the study."""
-    from umap.umap_ import UMAP
-
     return np.asarray(
         UMAP(n_neighbors=10, min_dist=0.4, random_state=0, n_jobs=1, compatibility_layout=True).fit_transform(points)
     )

@@ -39,7 +39,7 @@ class Effect:
     """Of the change."""
 
     @classmethod
-    def of(cls, row: Mapping[Any, Any], prefix: str = "") -> "Effect":
+    def of(cls, row: Mapping[Any, Any], prefix: str = "") -> Effect:
         return cls(*(float(row[prefix + name]) for name in cls.__dataclass_fields__))
 
     @property

@@ -7,12 +7,14 @@ from functools import cached_property
 
 import numpy as np
 import pandas as pd
+lazy from scipy import stats
+lazy from scipy.special import bdtr, bdtrc
 
 from ..data.design import WHOLE, DesignItem, Word
 from ..data.predictions import Place, Prediction
 from .maps import Z
 
-Piece = tuple[int, float]
+type Piece = tuple[int, float]
 """A token's first character in its sentence, and its surprisal."""
 _REGION_COLUMNS = ["paradigm", "item", "condition", "region", "words", "surprisal"]
 
@@ -50,7 +52,7 @@ class Reading:
 class Surprisals:
     readings: Sequence[Reading]
 
-    def of(self, paradigm: str) -> "Surprisals":
+    def of(self, paradigm: str) -> Surprisals:
         return Surprisals([each for each in self.readings if each.paradigm == paradigm])
 
     def effects(self) -> pd.DataFrame:
@@ -100,8 +102,6 @@ class Surprisals:
 
     def profile(self) -> pd.DataFrame:
         """Of one paradigm: each condition's mean surprisal in each region, with a 95% interval over the items."""
-        from scipy import stats
-
         items = [each.item for each in self.readings]
         labels = {r.name: r.label or r.name for item in items for each in item.conditions for r in each.regions}
         scored = {region for item in items for each in item.comparisons for (_, region), _ in each.weights}
@@ -138,8 +138,6 @@ def _wilson(count: int, total: int) -> Iterable[float]:
 
 def _against(chance: float | None, count: int, total: int) -> str:
     """By an exact two-sided binomial test at 5%. With only a few items, an interval would promise too much."""
-    from scipy.special import bdtr, bdtrc
-
     if chance is None:
         return "no chance level"
     if bdtrc(count - 1, total, chance) < 0.025:

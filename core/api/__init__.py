@@ -1,1 +1,1 @@
-"""Headscope from Python. The command line and jobs call these same functions. Each imports only what it needs."""
+"""Headscope from Python. The command line and jobs call these same functions. Each loads only what it needs."""

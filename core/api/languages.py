@@ -1,15 +1,13 @@
 """Studies of several languages."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING
+lazy import pandas as pd
 
 from ..progress import Progress, following
 from ..studies.library import Library
 from ..studies.study import Study
-
-if TYPE_CHECKING:
-    import pandas as pd
+lazy from ..lesions.find import Wish
+lazy from ..live import transfer as live
+lazy from ..live.lab import shared_lab
 
 
 def transfer(
@@ -26,10 +24,6 @@ def transfer(
     It is of all the constructions that the language shares with another, or of one `target` among them, which is a
     construction or a phenomenon. `parts` and `size` are as for `lesion`.
     """
-    from ..lesions.find import Wish
-    from ..live import transfer as live
-    from ..live.lab import shared_lab
-
     opened, wish = Library.usual().heads(study), Wish(parts, size)
     with following(progress) as report:
         return live.transfer(shared_lab(), opened, language, target, wish, report)

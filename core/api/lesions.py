@@ -1,17 +1,20 @@
 """Lesions: finding them, and looking at their neurons."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
+
+lazy import pandas as pd
 
 from ..errors import HeadscopeError
 from ..progress import Progress, following, note
 from ..studies.library import Library
 from ..studies.study import Study
-
-if TYPE_CHECKING:
-    import pandas as pd
+lazy from ..heads import listed
+lazy from ..lesions import tables
+lazy from ..lesions.find import Wish
+lazy from ..live import lesion as live
+lazy from ..live.lab import shared_lab
+lazy from ..live.neurons import driving_words
+lazy from ..studies.lesions import Shelf
 
 
 def lesion(
@@ -28,12 +31,6 @@ def lesion(
     The search stops at chance, or at `size`: by default 200 neurons or 20 heads. The lesion is stored under `name`, by
     default the target's. If the same search was made before, its lesion is given.
     """
-    from ..lesions import tables
-    from ..lesions.find import Wish
-    from ..live import lesion as live
-    from ..live.lab import shared_lab
-    from ..studies.lesions import Shelf
-
     library = Library.usual()
     shelf, wish = Shelf.of(library, library.heads(study)), Wish(parts, size, name)
     stored = live.found_before(shelf, target, wish)
@@ -48,10 +45,6 @@ def lesion(
 
 def neuron(study: str | Study, neurons: str | Sequence[str], *, words: int = 10) -> pd.DataFrame:
     """The words that drive some neurons most. A neuron is named by its layer and its number, as in `8:1532`."""
-    from ..heads import listed
-    from ..live.lab import shared_lab
-    from ..live.neurons import driving_words
-
     if words < 1:
         raise HeadscopeError(f"The number of words to list must be 1 or more, not {words}.")
     if not (names := listed(neurons)):

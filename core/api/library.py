@@ -1,10 +1,9 @@
 """Listing, reading and keeping studies."""
 
-from __future__ import annotations
-
 from pathlib import Path
 from pkgutil import resolve_name
-from typing import TYPE_CHECKING
+
+lazy import pandas as pd
 
 from .. import paths
 from ..errors import HeadscopeError, unknown
@@ -14,12 +13,11 @@ from ..store.files import write_atomically
 from ..studies import tables
 from ..studies.library import Library
 from ..studies.study import Status, Study
-
-if TYPE_CHECKING:
-    import pandas as pd
-
-    from ..studies.erasure import ErasureStudy
-    from ..studies.heads import HeadStudy
+lazy from ..reports.page import page
+lazy from ..studies.clustering import group
+lazy from ..studies.erasure import ErasureStudy
+lazy from ..studies.heads import HeadStudy
+lazy from ..studies.lesions import Shelf
 
 STUDY_COLUMNS = ("name", "kind", "model", "status")
 
@@ -40,8 +38,6 @@ def study_rows(library: Library) -> list[tuple[str, str, str, str]]:
 
 def studies() -> pd.DataFrame:
     """The bundled studies, then your own."""
-    import pandas as pd
-
     return pd.DataFrame(study_rows(Library.usual()), columns=list(STUDY_COLUMNS))
 
 
@@ -52,13 +48,9 @@ def export(study: str | Study, table: str, *, k: int | None = None, scaling: str
     if table not in (known := tables.exports(opened.kind)):
         raise unknown(f"table in the study {opened.name!r}", table, known)
     if table in tables.CLUSTER_VIEWS:
-        from ..studies.clustering import group
-
         grouping = group(library.heads(opened), k, scaling)
         return grouping.marked(library.with_maps().values()) if table == "clusters" else grouping.tests()
     if table in tables.LESION_VIEWS:
-        from ..studies.lesions import Shelf
-
         rows: pd.DataFrame = resolve_name(tables.LESION_VIEWS[table])(Shelf.of(library, library.heads(opened)).all())
         return rows
     view = tables.VIEWS[opened.kind].get(table)
@@ -77,9 +69,6 @@ def _save(file: str | Path, content: bytes, suffixes: tuple[str, ...]) -> Path:
 
 def report(study: str | Study, file: str | Path) -> Path:
     """Write one self-contained HTML page of a study's figures, methods and references."""
-    from ..reports.page import page
-    from ..studies.lesions import Shelf
-
     library = Library.usual()
     opened = library.open(study)
     lesions = Shelf.of(library, library.heads(opened)).all() if opened.kind == "heads" else []
@@ -110,8 +99,6 @@ def delete(study: str | Study, *, lesion: str | None = None) -> None:
     if lesion is None:
         keeping.delete(library, library.find(study))
     else:
-        from ..studies.lesions import Shelf
-
         Shelf.of(library, library.heads(study)).remove(lesion)
 
 

@@ -1,17 +1,17 @@
 """Hearing a pruned model, and seeing what its heads attend to."""
 
-from __future__ import annotations
-
 from pathlib import Path
-from typing import TYPE_CHECKING
+
+lazy import pandas as pd
 
 from ..progress import Progress
 from ..studies.library import Library
 from ..studies.study import Study
 from .pruning import Heads, chosen_ablation
-
-if TYPE_CHECKING:
-    import pandas as pd
+lazy from ..data.treebank import EWT
+lazy from ..live import generate as live
+lazy from ..live.lab import shared_lab
+lazy from ..making.tables import profile as making
 
 
 def generate(
@@ -29,17 +29,12 @@ def generate(
 
     With `likeliest`, the likeliest tokens at each step and their probabilities instead.
     """
-    import pandas as pd
-
-    from ..live import generate
-    from ..live.lab import shared_lab
-
     opened = Library.usual().heads(study)
     ablation = chosen_ablation(opened, heads, off, lesion, dose)
-    both = generate.speak(shared_lab(), opened, prompt, ablation, generate.USUAL_WORDS if words is None else words)
+    both = live.speak(shared_lab(), opened, prompt, ablation, live.USUAL_WORDS if words is None else words)
     if likeliest:
-        return generate.likeliest_table(both)
-    return pd.DataFrame({"model": generate.MODELS, "text": [each.text for each in both]})
+        return live.likeliest_table(both)
+    return pd.DataFrame({"model": live.MODELS, "text": [each.text for each in both]})
 
 
 def profile(study: str | Study, *, treebank: str | Path | None = None, progress: Progress = True) -> pd.DataFrame:
@@ -47,10 +42,6 @@ def profile(study: str | Study, *, treebank: str | Path | None = None, progress:
 
     With no treebank this is the study's stored profile, or else one from English EWT. A study of your own keeps it.
     """
-    from ..data.treebank import EWT
-    from ..live.lab import shared_lab
-    from ..making.tables import profile as making
-
     opened = Library.usual().heads(study)
     if treebank is None and opened.has("profile"):
         return opened.profile()

@@ -1,10 +1,9 @@
 """Making studies."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING
+
+lazy import pandas as pd
 
 from ..making import names
 from ..making.requests import CrossPrune, ErasureRequest, HeadsRequest, Request, Resume, Retrain, Sweep
@@ -14,11 +13,10 @@ from ..shapley.fast import Fast
 from ..shapley.permutation import Permutation
 from ..studies.library import Library
 from ..studies.study import Study
-
-if TYPE_CHECKING:
-    import pandas as pd
-
-    from ..data.suites import Suite
+lazy from ..data.hints import Hints
+lazy from ..data.listing import listing
+lazy from ..data.suites import Suite, open_suite
+lazy from ..making.run import run
 
 
 def read_suite(
@@ -47,9 +45,6 @@ def read_suite(
 
     The other arguments say how to read the files, as the flags of the same names do (docs/files.md).
     """
-    from ..data.hints import Hints
-    from ..data.suites import open_suite
-
     hints = Hints(
         good=good,
         bad=bad,
@@ -75,15 +70,11 @@ def read_suite(
 
 def pairs(suite: str | Path | Suite, paradigms: Sequence[str] = ()) -> pd.DataFrame:
     """A suite's items, one to a row. Designs also show their conditions, with the scored regions in brackets."""
-    from ..data.listing import listing
-
     opened = read_suite(suite)
     return listing(opened, opened.select(paradigms))
 
 
 def _make(request: Request, progress: Progress, scheduler: str | None = None) -> Study:
-    from ..making.run import run
-
     return run(request, Library.usual(), progress, scheduler)
 
 

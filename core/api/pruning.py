@@ -1,25 +1,28 @@
 """Live work on a study of head values."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING
+
+lazy import pandas as pd
 
 from ..ablation import Ablation
 from ..errors import HeadscopeError
 from ..progress import Progress, bar, note
 from ..studies.library import Library
 from ..studies.study import Study
+lazy from ..analysis.scaling import scale
+lazy from ..data.suites import Suite, open_suite
+lazy from ..live import pair, tables
+lazy from ..live import place as placing
+lazy from ..live.lab import shared_lab
+lazy from ..live.lesion import unseen
+lazy from ..making.readable import check_readable
+lazy from ..studies import masks
+lazy from ..studies.heads import HeadStudy
+lazy from ..studies.lesions import find_lesion
 
-if TYPE_CHECKING:
-    import pandas as pd
-
-    from ..data.suites import Suite
-    from ..studies.heads import HeadStudy
-
-Heads = str | Sequence[str]
+type Heads = str | Sequence[str]
 
 
 def place(
@@ -32,14 +35,6 @@ def place(
     progress: Progress = False,
 ) -> pd.DataFrame:
     """For each paradigm of the suite, the `nearest` paradigms of a study, by that study's own model and judge."""
-    import pandas as pd
-
-    from ..analysis.scaling import scale
-    from ..data.suites import open_suite
-    from ..live.lab import shared_lab
-    from ..live.place import place
-    from ..making.readable import check_readable
-
     if nearest < 1:
         raise HeadscopeError(f"The number of nearest paradigms to list must be 1 or more, not {nearest}.")
     study, mine, tables = Library.usual().heads(among), open_suite(suite), []
@@ -49,7 +44,7 @@ def place(
         note(warning)
     with bar(progress, "Placing", "paradigm", 0, len(names)) as shown:
         for name in names:
-            tables.append(place(shared_lab(), study, mine.paradigm(name), scaling).table.head(nearest))
+            tables.append(placing.place(shared_lab(), study, mine.paradigm(name), scaling).table.head(nearest))
             shown.update()
     return pd.concat(tables, ignore_index=True)
 
@@ -79,12 +74,6 @@ def prune(
     A stored `lesion` goes off alone or with those heads: all of it, or the first `dose` of its parts.
     Heads go off as they did for the study's maps, unless `off` is `mean` or `zero`.
     """
-    import pandas as pd
-
-    from ..live import tables
-    from ..live.lab import shared_lab
-    from ..live.lesion import unseen
-
     opened = Library.usual().heads(study)
     rules = {"top": top, "bottom": bottom, "special": special, "random": random}
     given = [tables.Rule(name, n, seed, mask_from) for name, n in rules.items() if n is not None]
@@ -116,16 +105,12 @@ def chosen_ablation(study: HeadStudy, heads: Heads, off: str | None, lesion: str
                 "A dose is a number of a lesion's parts, and no lesion was named.", "Add --lesion NAME."
             )
         return Ablation(mask, off=off or study.settings.off)
-    from ..studies.lesions import find_lesion
-
     ablation = find_lesion(Library.usual(), study, lesion).ablation(dose, mask)
     return replace(ablation, off=off or ablation.off)
 
 
 def choose_heads(study: str | Study, paradigm: str, rule: str = "top", n: int = 10, *, seed: int = 1) -> list[str]:
     """The names of a paradigm's `n` heads by a rule: top, bottom, special, or random from the top ones' layers."""
-    from ..studies import masks
-
     opened = Library.usual().heads(study)
     return opened.grid.names(masks.choose(opened, paradigm, rule, n, seed))
 
@@ -141,9 +126,6 @@ def judge_pair(
     off: str | None = None,
 ) -> pd.DataFrame:
     """The judgement of your own pair, with every head on and with `heads` and any `lesion` off."""
-    from ..live import pair
-    from ..live.lab import shared_lab
-
     opened = Library.usual().heads(study)
     return pair.judge_pair(
         shared_lab(), opened, pair.typed_pair(good, bad), chosen_ablation(opened, heads, off, lesion, dose)
@@ -161,9 +143,6 @@ def deciding_heads(
     off: str | None = None,
 ) -> pd.DataFrame:
     """What each head adds to your own pair's margin, while `heads` are off."""
-    from ..live import pair
-    from ..live.lab import shared_lab
-
     opened = Library.usual().heads(study)
     return pair.deciding_heads(
         shared_lab(), opened, pair.typed_pair(good, bad), chosen_ablation(opened, heads, off, lesion, dose)
@@ -182,9 +161,6 @@ def attention(
     off: str | None = None,
 ) -> pd.DataFrame:
     """Where `head` looks in your own pair, word by word, while `heads` are off."""
-    from ..live import pair
-    from ..live.lab import shared_lab
-
     opened = Library.usual().heads(study)
     (watched,) = opened.grid.parse([head])
     return pair.attention(

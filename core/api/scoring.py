@@ -1,18 +1,15 @@
 """Surprisal, with no study."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING
+
+lazy import pandas as pd
 
 from ..errors import HeadscopeError
 from ..progress import Progress, following, note
-
-if TYPE_CHECKING:
-    import pandas as pd
-
-    from ..data.suites import Suite
+lazy from ..data.suites import Suite, open_suite
+lazy from ..live.lab import shared_lab
+lazy from ..making.scoring import score_suite
 
 
 def score(
@@ -30,10 +27,6 @@ def score(
 
     Or ask for the surprisal of all `words` or all `regions`, or for a `summary` of how often each formula holds.
     """
-    from ..data.suites import open_suite
-    from ..live.lab import shared_lab
-    from ..making.scoring import score_suite
-
     if words + regions + summary > 1:
         raise HeadscopeError("The words, the regions and the summary are three tables.", "Ask for one at a time.")
     with following(progress) as report:

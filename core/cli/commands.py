@@ -1,14 +1,14 @@
 """What each command does with its options."""
 
-from __future__ import annotations
-
 import csv
 import os
 import sys
 from collections.abc import Callable, Sequence
 from dataclasses import fields
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
+
+lazy import pandas as pd
 
 from .. import paths
 from ..api import library, making, pruning
@@ -17,17 +17,20 @@ from ..errors import HeadscopeError
 from ..progress import Progress, note
 from ..studies.library import Library
 from ..studies.study import Status, Study
+lazy from ..figures.tables import csv_text
+lazy from ..live.lab import shared_lab
+lazy from ..making import bundled
+lazy from ..making.jobs import Job
+lazy from ..making.requests import Request
+lazy from ..making.run import run
+lazy from ..serving import prepare as preparing
+lazy from ..serving import server
 
-if TYPE_CHECKING:
-    import pandas as pd
-
-Command = Callable[..., None]
+type Command = Callable[..., None]
 HINTS = [hint.name for hint in fields(Hints)]
 
 
 def _print(table: pd.DataFrame) -> None:
-    from ..figures.tables import csv_text
-
     sys.stdout.write(csv_text(table))
 
 
@@ -59,17 +62,12 @@ def with_suite(command: Command) -> Command:
 
 
 def serve(host: str, no_browser: bool, port: int | None = None, public_url: str | None = None) -> None:
-    from ..serving.server import serve
-
-    sys.exit(serve(host, port, not no_browser, public_url))
+    sys.exit(server.serve(host, port, not no_browser, public_url))
 
 
 def prepare(check: bool, studies: Sequence[str] = ()) -> None:
-    from ..live.lab import shared_lab
-    from ..serving import prepare
-
-    needs = prepare.needs(Library.usual(), shared_lab(), studies)
-    failures = [] if check else prepare.fetch(needs)
+    needs = preparing.needs(Library.usual(), shared_lab(), studies)
+    failures = [] if check else preparing.fetch(needs)
     rows = [(need.kind, need.name, need.megabytes, "ready" if need.ready() else "missing") for need in needs]
     csv.writer(sys.stdout, lineterminator="\n").writerows([("kind", "name", "megabytes", "status"), *rows])
     if failures:
@@ -104,19 +102,12 @@ def delete(study: str, yes: bool, lesion: str | None = None) -> None:
 
 
 def rebuild(names: Sequence[str], into: Path = paths.BUNDLED) -> None:
-    from ..making import bundled
-
     for name in names or bundled.RECIPES:
         note(f"{name} is complete, in {bundled.rebuild(name, Library.usual(), into).folder}.")
 
 
 def job(name: str) -> None:
-    from ..making.jobs import Job
-    from ..making.requests import Request
-
     def carry_out(request: Request, progress: Progress) -> None:
-        from ..making.run import run
-
         run(request, own, progress, as_job=True)
 
     if hasattr(os, "nice"):  # The dashboard comes first.

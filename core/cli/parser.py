@@ -14,9 +14,10 @@ from ..models.judges import JUDGES
 from ..studies import tables
 from . import commands
 from .commands import Command, completing, printing, with_suite, writing
+lazy from ..making.plan_erasure import parse_layers
 
 Parser = argparse.ArgumentParser
-Add = Callable[[str, Command, str], Parser]
+type Add = Callable[[str, Command, str], Parser]
 SUITE = "blimp, starter, multilingual, or a file or folder of your own"
 
 
@@ -65,8 +66,6 @@ def _lesion_flags(sub: Parser) -> None:
 
 
 def _layers(text: str) -> list[int]:
-    from ..making.plan_erasure import parse_layers
-
     try:
         return parse_layers(text)
     except HeadscopeError as error:
@@ -229,7 +228,7 @@ def _library(add: Add) -> None:
     add("studies", commands.studies, "list the bundled studies and your own")
 
     sub = _about_study(add, "export", commands.export, "print one of a study's tables")
-    sub.add_argument("table", choices=[table for kind in tables.TABLES for table in tables.exports(kind)])
+    sub.add_argument("table", choices=[*tables.exports(kind) for kind in tables.TABLES])
     sub.add_argument("--k", type=int, metavar="N", help="the number of clusters (default: 10)")
     sub.add_argument("--scaling", metavar="S", help="shape (default), paper-unit or paper")
 

@@ -86,7 +86,7 @@ def ask_column(table: Table, field: str, what: str, places: Sequence[int]) -> Am
         f"{table.name} has one sentence to a row, but it is not clear which column holds {what}.",
         f"Give its name or number with `--{field.replace('_', '-')}`. It may be {listed}.",
         table.sample,
-        [Ask(field, f"The column of {what}", tuple(map(Choice, names, names.values())))],
+        [Ask(field, f"The column of {what}", tuple(map(Choice, names, names.values(), strict=True)))],
         table.names,
     )
 
@@ -132,7 +132,7 @@ def sections(rows: Rows, hints: Hints) -> list[Rows]:
 
 def _continues(header: Sequence[str], cells: Sequence[str], hints: Hints) -> bool:
     """Whether a row has a pair where the header says, and its header-like words only under the header's other names."""
-    pair, words = ({place for side in _candidates(row, hints) for place in side} for row in (header, cells))
+    pair, words = ({*side for side in _candidates(row, hints)} for row in (header, cells))
     return pair.isdisjoint(words) and all(_cell(cells, at) for at in pair) and all(_cell(header, at) for at in words)
 
 

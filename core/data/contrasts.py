@@ -8,7 +8,7 @@ from ..errors import HeadscopeError, unknown
 from .columns import find
 from .predictions import written
 
-Levels = Mapping[str, Sequence[str]]
+type Levels = Mapping[str, Sequence[str]]
 """Each factor's levels."""
 MOST_CHOICES = 60
 

@@ -77,18 +77,18 @@ class DesignItem:
     """The comparisons whose effects add up to the margin, counted from 1. With none, all that have a margin do."""
 
     @classmethod
-    def pair(cls, name: str, good: str, bad: str) -> "DesignItem":
+    def pair(cls, name: str, good: str, bad: str) -> DesignItem:
         whole = (Region(SENTENCE, None),)
         return cls.contrast(name, Condition("good", good, whole), Condition("bad", bad, whole), SENTENCE)
 
     @classmethod
-    def contrast(cls, name: str, good: Condition, bad: Condition, region: str) -> "DesignItem":
+    def contrast(cls, name: str, good: Condition, bad: Condition, region: str) -> DesignItem:
         """Predicts that the region is less surprising in the good sentence."""
         return cls(name, (good, bad), (parse(f"{written((good.name, region))} < {written((bad.name, region))}"),))
 
     @property
     def comparisons(self) -> list[Comparison]:
-        return [comparison for prediction in self.predictions for comparison in prediction.comparisons]
+        return [*prediction.comparisons for prediction in self.predictions]
 
     @property
     def in_margin(self) -> list[Comparison]:
@@ -169,7 +169,7 @@ class DesignItem:
         return json.dumps(record, ensure_ascii=False)
 
     @classmethod
-    def from_json(cls, text: str) -> "DesignItem":
+    def from_json(cls, text: str) -> DesignItem:
         try:
             record = json.loads(text)
             conditions = tuple(

@@ -10,6 +10,8 @@ from hashlib import sha256
 from pathlib import Path
 from typing import Any
 
+lazy import pooch
+
 from .. import paths
 from ..errors import HeadscopeError, UnavailableError
 
@@ -74,8 +76,6 @@ def _url(name: str) -> str:
 
 
 def _download(name: str, path: Path) -> None:
-    import pooch
-
     def save(url: str, temporary: str, _: object) -> None:
         Path(temporary).write_bytes(_fetch(url))
 
@@ -103,8 +103,6 @@ class _Received(io.BytesIO):
 
 def _fetch(url: str) -> bytes:
     """In a thread, because a read that is fed a byte now and then never times out."""
-    import pooch
-
     outcome: Future[bytes] = Future()
 
     def receive(buffer: _Received) -> None:

@@ -18,7 +18,7 @@ from .long_table import LongTable
 from .predictions import TOLERANCE, Prediction, parse
 
 MOST_CONDITIONS = 64
-Items = dict[tuple[str | None, str, str], list[int]]
+type Items = dict[tuple[str | None, str, str], list[int]]
 """The rows of each item, by its phenomenon, paradigm and name."""
 
 
@@ -88,7 +88,7 @@ def read(long: LongTable, hints: Hints, notes: list[str]) -> pd.DataFrame:
     paradigms: dict[tuple[str | None, str], Items] = {}
     for key, rows in _items(long, groups).items():
         paradigms.setdefault(key[:2], {})[key] = rows
-    found = [each for items in paradigms.values() for each in _paradigm(long, factors, items, hints, notes)]
+    found = [*_paradigm(long, factors, items, hints, notes) for items in paradigms.values()]
     used = {*long.used, *factors}
     # What differs between an item's rows cannot be kept in the item's one row.
     varying = {
@@ -204,6 +204,6 @@ def _formula(long: LongTable, conditions: Sequence[Condition], hints: Hints) -> 
         f"{table.name} is a design with the factors {', '.join(levels)}, and nothing in it says what is predicted.",
         f"Name the levels that should be more surprising, as in {examples}. Or give `--formula`.",
         table.sample,
-        [Ask("contrast", "What does grammar predict?", tuple(map(Choice, usual, usual.values())))],
+        [Ask("contrast", "What does grammar predict?", tuple(map(Choice, usual, usual.values(), strict=True)))],
         table.names,
     )

@@ -23,7 +23,7 @@ class Found:
     design: str = ""
 
     @classmethod
-    def designed(cls, row: int, item: DesignItem) -> "Found":
+    def designed(cls, row: int, item: DesignItem) -> Found:
         return cls(row, *sides(item.summed(item.in_margin or item.comparisons)), item.to_json())
 
 

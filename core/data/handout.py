@@ -15,7 +15,7 @@ from .marks import commented, doubtful, has_bare_label, numbered, starred, unmar
 from .pairing import Line, Pair, alike, likeness
 from .tables import Sheet
 
-Role = Literal["heading", "grammatical", "ungrammatical", "prose", "no partner", "number", "continuation"]
+type Role = Literal["heading", "grammatical", "ungrammatical", "prose", "no partner", "number", "continuation"]
 LONGEST_HEADING = 10
 """Words."""
 SHORTEST_WRAPPED = 50
@@ -55,7 +55,7 @@ class _Block:
 def read(sheet: Sheet, hints: Hints, notes: list[str], record: list[LineReading]) -> pd.DataFrame:
     typed = {number: "\t".join(filter(None, cells)) for number, cells in sheet.rows}
     blocks, roles = _blocks(typed)
-    lines = [line for block in blocks for line in block.lines]
+    lines = [*block.lines for block in blocks]
     only_doubts = all(doubtful(line.text) for line in lines if line.bad)
     # With no star anywhere, `#` and `?` may just be how some sentences begin.
     if only_doubts and (hints.order or len({line.bad for line in lines}) < 2) and lines:

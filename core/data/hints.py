@@ -67,7 +67,7 @@ class Hints:
         if self.tolerance is not None and not 0 <= self.tolerance < math.inf:
             raise HeadscopeError(f"The tolerance must be a number of bits from 0 up, not {self.tolerance}.")
 
-    def with_answer(self, answer: "Hints") -> "Hints":
+    def with_answer(self, answer: Hints) -> Hints:
         said = {each.name: getattr(answer, each.name) for each in fields(self)}
         return replace(self, **{name: value for name, value in said.items() if value != getattr(Hints, name)})
 
@@ -123,5 +123,5 @@ def ask_order(file: str, sample: Sequence[Sequence[str]]) -> AmbiguousError:
         f"Nothing in {file} says which sentence of each pair is the grammatical one.",
         "Star the ungrammatical ones, or add `--order good-first` or `--order bad-first`.",
         sample,
-        [Ask("order", "In each pair of lines", tuple(map(Choice, ORDERS, labels)))],
+        [Ask("order", "In each pair of lines", tuple(map(Choice, ORDERS, labels, strict=True)))],
     )

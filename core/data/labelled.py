@@ -89,11 +89,11 @@ def read(long: LongTable, label: int | None, hints: Hints, notes: list[str]) -> 
     for line in _lines(long, label, hints, notes):
         block = blocks.setdefault((groups.phenomena[line.number], groups.paradigms[line.number]), {})
         block.setdefault(long.items[line.number] if long.items else "", []).append(line)
-    runs = [run for block in blocks.values() for run in block.values()]
-    lines = [line for run in runs for line in run]
+    runs = [*block.values() for block in blocks.values()]
+    lines = [*run for run in runs]
     # Too few bad sentences show it at once, and spare the search for partners.
     hopeless = label is not None and 2 * sum(line.bad for line in lines) < LEAST_PAIRED * len(lines) and not long.items
-    pairs = [] if hopeless else [pair for run in runs for pair in _pairs(run, bool(long.items))]
+    pairs = [] if hopeless else [*_pairs(run, bool(long.items)) for run in runs]
     if label is not None and lines:
         _check_paired(long, lines, pairs)
     notes += _pairing_notes(long, lines, pairs)

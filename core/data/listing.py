@@ -15,7 +15,7 @@ def listing(suite: Suite, paradigms: Sequence[str]) -> pd.DataFrame:
     table = pd.DataFrame(rows, columns=PAIR_COLUMNS)
     if not any(map(suite.is_design, paradigms)):
         return table
-    items = [item for name in paradigms for item in suite.design(name)]
+    items = [*suite.design(name) for name in paradigms]
     return table.assign(
         item=[item.name for item in items],
         conditions=[" | ".join(f"{name}: {text}" for name, text in item.shown().items()) for item in items],

@@ -58,7 +58,7 @@ def _mnli_fingerprint(content: bytes) -> str:
     """Of the letters and labels, as copies of MNLI differ in their Parquet bytes and their white space."""
     try:
         rows = _mnli(content).itertuples(index=False)
-    except (ValueError, OSError):
+    except ValueError, OSError:
         return ""
     return digest(*(re.sub(r"[^A-Za-z0-9]", "", "".join(map(str, row))) for row in rows))
 

@@ -7,6 +7,7 @@ from itertools import groupby
 from os.path import commonprefix
 
 import numpy as np
+lazy from scipy.optimize import linear_sum_assignment
 
 from .marks import unmarked
 
@@ -28,7 +29,7 @@ class Line:
     label: str = ""
 
 
-Pair = tuple[Line, Line]
+type Pair = tuple[Line, Line]
 """The good line, then the bad one."""
 
 
@@ -54,7 +55,7 @@ def paired(block: Sequence[Line]) -> Iterator[Pair]:
         if mixed:
             yield from (pair for lines in run for pair in among(lines))
         else:
-            loose = [line for lines in run for line in lines]
+            loose = [*lines for lines in run]
             yield from ((good, bad) for good, bad in among(loose) if alike(good.text, bad.text))
 
 
@@ -91,13 +92,11 @@ def _in_runs(lines: Sequence[Line]) -> list[Pair]:
         return []
     if len(twos) > 1 and any(len(good) != len(bad) for good, bad in twos):
         return []
-    return [pair for good, bad in twos for pair in _matched(good, bad)]
+    return [*_matched(good, bad) for good, bad in twos]
 
 
 def _matched(goods: Sequence[Line], bads: Sequence[Line]) -> list[Pair]:
     """The partners that are most alike overall. Their order decides where two fit about equally well."""
-    from scipy.optimize import linear_sum_assignment
-
     if max(len(goods), len(bads)) > LONGEST_MATCHED_RUN:
         return list(zip(goods, bads, strict=True)) if len(goods) == len(bads) else []
     scores = np.array([[likeness(good.text, bad.text) for good in goods] for bad in bads])

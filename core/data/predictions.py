@@ -16,7 +16,7 @@ import numpy as np
 from ..errors import HeadscopeError
 from ..seeds import generator
 
-Place = tuple[str, str]
+type Place = tuple[str, str]
 """The name of a condition, and that of one of its regions."""
 TOLERANCE = 0.001
 """Bits. `=` holds when its sides are this close, unless the user gives another tolerance."""

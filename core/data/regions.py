@@ -72,7 +72,9 @@ def _cut(name: str, sentence: str, spans: Sequence[Span]) -> Condition:
     for number, marked in enumerate(marked_names(len(spans) // 2), start=1):
         names += [marked, f"between{number}"]
     names[-1] = "after"
-    return Condition(name, sentence, tuple(map(Region, names, (_trimmed(sentence, span) for span in spans))))
+    return Condition(
+        name, sentence, tuple(map(Region, names, (_trimmed(sentence, span) for span in spans), strict=True))
+    )
 
 
 def _trimmed(sentence: str, span: Span) -> Span:

@@ -1,12 +1,11 @@
 """Suites: the named ones, and the user's own pairs and designs."""
 
-from __future__ import annotations
-
 from abc import ABC, abstractmethod
 from collections.abc import Hashable, Sequence
 from functools import cached_property, lru_cache
 from pathlib import Path
-from typing import TYPE_CHECKING
+
+lazy import pandas as pd
 
 from .. import paths
 from ..arrays import Ints
@@ -18,9 +17,7 @@ from .columns import ITEM_COLUMNS, find
 from .design import DESIGN_COLUMN, DesignItem
 from .hints import Hints
 from .task import Item, Paradigm, part
-
-if TYPE_CHECKING:
-    import pandas as pd
+lazy from .reading import Reader
 
 NOTES_SHOWN = 200
 _ENGLISH = (
@@ -271,8 +268,6 @@ def open_suite(suite: str | Path | Suite, hints: Hints = Hints()) -> Suite:  # n
         return suite
     if isinstance(suite, str) and suite in SUITES:
         return _opened(suite, download.location(""))
-    from .reading import Reader
-
     path, reader = paths.typed(suite), Reader(hints)
     if not suite or not path.exists():
         raise unknown(

@@ -33,7 +33,7 @@ def read(suite: dict[str, Any], file: str, title: str, hints: Hints, notes: list
         name = _text(entry.get("item_number", place) if isinstance(entry, dict) else place)
         try:
             conditions = tuple(_condition(each, labels) for each in entry["conditions"])
-        except (TypeError, KeyError):
+        except TypeError, KeyError:
             notes.append(f"{file}, item {name} is left out: it lacks its conditions, their names or their regions.")
             continue
         if name in items:
@@ -42,7 +42,7 @@ def read(suite: dict[str, Any], file: str, title: str, hints: Hints, notes: list
             notes.append(f"{file}, item {name} is left out: it has a condition or a region twice.")
         else:
             items[name] = DesignItem(name, conditions, predictions, hints.margin)
-    check_predictions(predictions, [each for item in items.values() for each in item.conditions], file)
+    check_predictions(predictions, [*item.conditions for item in items.values()], file)
     rows, paradigm = [], _text(meta.get("name")) or title
     for name, item in items.items():
         if fault := item.fault():

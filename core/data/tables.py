@@ -11,6 +11,8 @@ from dataclasses import dataclass
 from pathlib import PurePath
 from typing import Any
 
+lazy import openpyxl
+
 from ..errors import HeadscopeError
 from .cells import restored
 from .text import lines_of
@@ -21,7 +23,7 @@ SUFFIXES = (*DELIMITED, *EXCEL, *JSON, ".txt")
 LARGEST_BYTES = 500 << 20
 MOST_ROWS = 2_000_000
 MOST_COLUMNS = 1000
-Rows = list[tuple[int, list[str]]]
+type Rows = list[tuple[int, list[str]]]
 
 
 @dataclass(frozen=True)
@@ -121,8 +123,6 @@ def _loosely(line: str, separator: str) -> list[str]:
 
 
 def workbook(content: bytes, file: str) -> list[Sheet]:
-    import openpyxl
-
     try:
         if sum(entry.file_size for entry in zipfile.ZipFile(io.BytesIO(content)).infolist()) > LARGEST_BYTES:
             raise HeadscopeError(f"{file} unpacks to over {LARGEST_BYTES >> 20} MB.", "Split it.")

@@ -10,8 +10,8 @@ from ..arrays import Ints
 from ..errors import HeadscopeError
 from ..seeds import fixed_order
 
-Split = Literal["training", "development", "attribution", "all"]
-Span = tuple[int, int]
+type Split = Literal["training", "development", "attribution", "all"]
+type Span = tuple[int, int]
 """The first character of a stretch of text, and the one after its last."""
 
 TRAINING_PAIRS = 800
@@ -43,7 +43,7 @@ class Item:
     """The order in which a classifier sees a pair, where it sees only one."""
 
     @classmethod
-    def pair(cls, good: str, bad: str, good_first: bool = True) -> "Item":
+    def pair(cls, good: str, bad: str, good_first: bool = True) -> Item:
         return cls((Term(good, 1), Term(bad, -1)), good_first)
 
     @property

@@ -2,6 +2,8 @@
 
 import re
 
+lazy from bs4.dammit import UnicodeDammit
+
 from ..errors import HeadscopeError
 
 
@@ -9,8 +11,6 @@ def decode(content: bytes, file: str) -> tuple[str, str]:
     """The text, and its encoding. That is guessed only if there is no byte-order mark and it is not valid UTF-8."""
     if not content:
         return "", "utf-8"
-    from bs4.dammit import UnicodeDammit
-
     decoded = UnicodeDammit(content, user_encodings=["utf-8"])
     text = decoded.unicode_markup
     if text is None or (text and decoded.contains_replacement_characters) or "\0" in text:

@@ -66,7 +66,7 @@ class Concept:
     name: str
 
     @classmethod
-    def named(cls, name: str) -> "Concept":
+    def named(cls, name: str) -> Concept:
         name = {"subjecthood": "subjecthood", "number": "Number=Sing,Plur"}.get(name.lower(), name.replace(" ", ""))
         if name != "subjecthood" and not re.fullmatch(r"[\w\[\]]+=(\w+),(?!\1$)\w+", name):
             raise HeadscopeError(

@@ -13,7 +13,7 @@ CLEAR = 0.02
 """A loss counts if it is at least this, and its interval leaves out zero."""
 
 
-def worst(rows: pd.DataFrame) -> "pd.Series[float]":
+def worst(rows: pd.DataFrame) -> pd.Series[float]:
     return rows.iloc[int(rows["delta"].argmin())]
 
 
@@ -61,5 +61,5 @@ def in_words(table: pd.DataFrame) -> str:
     return " ".join(words)
 
 
-def _points(row: "pd.Series[float]") -> str:
+def _points(row: pd.Series[float]) -> str:
     return f"{max(-100 * row['delta'], 0):z.1f}"

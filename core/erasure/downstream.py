@@ -33,5 +33,5 @@ def on_same_pairs(marked: pd.DataFrame) -> pd.DataFrame:
     return marked.loc[erasers.eq(erasers.max())]
 
 
-def involves_arguments(rows: pd.DataFrame) -> "pd.Series[bool]":
+def involves_arguments(rows: pd.DataFrame) -> pd.Series[bool]:
     return rows["passive"] | rows["swapped"]

@@ -43,7 +43,7 @@ class Eraser:
     def __call__(self, x: Floats) -> Floats:
         return np.asarray(x - (x @ self.read.T - self.centre @ self.read.T) @ self.write)
 
-    def first(self, directions: int | None) -> "Eraser":
+    def first(self, directions: int | None) -> Eraser:
         return Eraser(self.centre, self.read[:directions], self.write[:directions])
 
 

@@ -5,6 +5,15 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
 import numpy as np
+lazy from scipy.linalg import cholesky, solve_triangular
+lazy from scipy.optimize import minimize
+lazy from scipy.special import expit
+lazy from sklearn.exceptions import ConvergenceWarning
+lazy from sklearn.neural_network import MLPClassifier
+lazy from sklearn.pipeline import make_pipeline
+lazy from sklearn.preprocessing import StandardScaler
+lazy from sklearn.tree import DecisionTreeClassifier
+lazy from threadpoolctl import ThreadpoolController
 
 from ..arrays import Bools, Floats
 
@@ -22,7 +31,7 @@ class Data:
     y: Bools
     held_out: Bools
 
-    def through(self, edit: Callable[[Floats], Floats]) -> "Data":
+    def through(self, edit: Callable[[Floats], Floats]) -> Data:
         return Data(edit(self.x), self.y, self.held_out)
 
     @property
@@ -39,7 +48,7 @@ class Probe:
     bias: float
 
     @classmethod
-    def stored(cls, array: Floats) -> "Probe":
+    def stored(cls, array: Floats) -> Probe:
         """From the weights, then the bias."""
         return cls(array[:-1], float(array[-1]))
 
@@ -60,11 +69,6 @@ def nullspace_probes(x: Floats, y: Bools, penalty: float = PENALTY) -> Iterator[
     Projecting the data equals keeping the weights out of the removed directions, so the data is never rewritten. Each
     fit runs in coordinates that make the loss nearly round, where L-BFGS needs a few steps in place of hundreds.
     """
-    from scipy.linalg import cholesky, solve_triangular
-    from scipy.optimize import minimize
-    from scipy.special import expit
-    from threadpoolctl import ThreadpoolController
-
     mean, threads = x.mean(0), ThreadpoolController()
     centred, signs, width = (x - mean).astype(np.float32), np.where(y, 1, -1).astype(np.float32), x.shape[1]
     gram = (centred.T @ centred).astype(float)
@@ -98,11 +102,6 @@ def linear_accuracy(data: Data) -> float:
 
 def nonlinear_accuracy(data: Data, seed: int) -> float:
     """Of a network with one hidden layer."""
-    from sklearn.exceptions import ConvergenceWarning
-    from sklearn.neural_network import MLPClassifier
-    from sklearn.pipeline import make_pipeline
-    from sklearn.preprocessing import StandardScaler
-
     x, y = data.training
     epochs = -(-400 * 128 // len(x))
     network = MLPClassifier((128,), batch_size=min(128, len(x)), max_iter=epochs, random_state=seed % 2**32)
@@ -112,6 +111,4 @@ def nonlinear_accuracy(data: Data, seed: int) -> float:
 
 def position_accuracy(data: Data) -> float:
     """Of a small decision tree, for features such as a word's position."""
-    from sklearn.tree import DecisionTreeClassifier
-
     return data.accuracy(DecisionTreeClassifier(max_leaf_nodes=16, random_state=0).fit(*data.training).predict)

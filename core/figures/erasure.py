@@ -25,7 +25,7 @@ def _symbol(eraser: str) -> str:
     return "circle" if eraser == "none" else _SYMBOLS[list(ERASERS).index(eraser) % len(_SYMBOLS)]
 
 
-def _layers(layers: "pd.Series[Any]") -> dict[str, Any]:
+def _layers(layers: pd.Series[Any]) -> dict[str, Any]:
     return style.axis(
         "Layer", dtick=1 + (layers.max() - layers.min() > 12), range=[layers.min() - 0.5, layers.max() + 0.5]
     )

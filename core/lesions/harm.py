@@ -26,13 +26,13 @@ class Spared:
     per_square: float
 
     @classmethod
-    def phenomenon(cls, whole: Slopes, among: int) -> "Spared":
+    def phenomenon(cls, whole: Slopes, among: int) -> Spared:
         """One of so many phenomena. The factors are the expansion of a normal curve of margins that is 84% right."""
         size, allowed = typical_size(whole.margins), MOST_LOSS_ELSEWHERE * among
         return cls(whole.drops, 0.35 / size / allowed, 0.25 / size**2 / allowed)
 
     @classmethod
-    def fluency(cls, whole: Slopes, tokens: int) -> "Spared":
+    def fluency(cls, whole: Slopes, tokens: int) -> Spared:
         """Sentences of ordinary text. Squared slopes of log-probabilities estimate their curvature (Fisher's rule)."""
         factor = len(whole.margins) / tokens / float(np.log1p(MOST_PERPLEXITY_RISE))
         return cls(whole.drops, factor, factor / 2)

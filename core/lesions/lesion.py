@@ -109,7 +109,7 @@ class Lesion:
         return (json.dumps(asdict(self)) + "\n").encode()
 
     @classmethod
-    def from_json(cls, content: bytes) -> "Lesion":
+    def from_json(cls, content: bytes) -> Lesion:
         fields: dict[str, Any] = json.loads(content)
         fields |= {name: tuple(fields[name]) for name in ("shape", "parts", "spared")}
         fields |= {name: tuple(Score(**each) for each in fields[name]) for name in ("paradigms", "phenomena")}

@@ -39,7 +39,7 @@ class Examination:
     others: dict[str, Sample]
 
     @classmethod
-    def of(cls, subject: Subject, plan: Plan) -> "Examination":
+    def of(cls, subject: Subject, plan: Plan) -> Examination:
         each = each_of(OTHER_ITEMS, len(plan.others))
         others = {name: subject.affordable(items.scored, each) for name, items in plan.others.items()}
         return cls(subject, plan, subject.affordable(plan.target.scored, TARGET_ITEMS), others)

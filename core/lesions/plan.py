@@ -28,12 +28,12 @@ class Sample:
     """Of each item."""
 
     @classmethod
-    def of(cls, by_paradigm: dict[str, list[Item]]) -> "Sample":
+    def of(cls, by_paradigm: dict[str, list[Item]]) -> Sample:
         turns = zip_longest(*([(item, name) for item in items] for name, items in by_paradigm.items()))
         rows = [row for turn in turns for row in turn if row]
         return cls(tuple(item for item, _ in rows), tuple(name for _, name in rows))
 
-    def first(self, count: int) -> "Sample":
+    def first(self, count: int) -> Sample:
         return Sample(self.items[:count], self.paradigms[:count])
 
 
@@ -45,7 +45,7 @@ class Divided:
     scored: Sample
 
     @classmethod
-    def of(cls, suite: Suite, names: Sequence[str]) -> "Divided":
+    def of(cls, suite: Suite, names: Sequence[str]) -> Divided:
         sides = {name: _sides(suite.paradigm(name)) for name in names}
         scored = Sample.of({name: scored for name, (_, scored) in sides.items()})
         # Generated suites repeat themselves, so a held-out pair may be listed a second time.

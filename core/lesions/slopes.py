@@ -34,7 +34,7 @@ class Slopes:
     """`[items, parts]`: to first order, how far each margin falls when one part goes off."""
 
     @classmethod
-    def of(cls, scorer: Scorer, items: Ints, on: Bools) -> "Slopes":
+    def of(cls, scorer: Scorer, items: Ints, on: Bools) -> Slopes:
         """`on` is `[parts]`, the same for every item."""
         return cls(*scorer.gradients(items, for_each(items, on)))
 

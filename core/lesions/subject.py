@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Hashable, MutableMapping, Sequence
 from dataclasses import dataclass
-from typing import Protocol, TypeVar
+from typing import Protocol
 
 import numpy as np
 
@@ -11,7 +11,6 @@ from ..data.task import Item
 from .plan import Sample
 from .slopes import Scorer, Slopes, for_each
 
-T = TypeVar("T")
 USUAL_TOKENS = 20
 """About what a causal model reads for one of BLiMP's longer pairs."""
 
@@ -97,7 +96,7 @@ class Subject:
         rows = np.arange(len(sentences))
         return self._once(("text", tuple(sentences)), lambda: Slopes.of(scorer, rows, self.on())), tokens
 
-    def _once(self, key: Hashable, compute: Callable[[], T]) -> T:
+    def _once[T](self, key: Hashable, compute: Callable[[], T]) -> T:
         if (found := self.remembered.get((self.kind, key))) is None:
             found = self.remembered[self.kind, key] = compute()
         return found  # type: ignore[return-value]

@@ -13,6 +13,8 @@ from ..progress import Step
 from ..studies.heads import HeadStudy
 from .entail import typed
 from .lab import Lab
+lazy from ..models import generation
+lazy from ..models.scorer import gates_for
 
 MODELS = ("whole", "pruned")
 USUAL_WORDS, MOST_WORDS = 12, 500
@@ -53,9 +55,6 @@ def speak(lab: Lab, study: HeadStudy, prompt: str, ablation: Ablation, words: in
 
 def _growing(lab: Lab, study: HeadStudy, prompt: str, ablation: Ablation, words: int) -> Iterator[Utterance]:
     judge = lab.language_model(study)
-    from ..models import generation
-    from ..models.scorer import gates_for
-
     gates = gates_for(judge.network, ablation, lab.means(study, ablation.off))
     if not judge.causal:
         fillers = tuple((each.text, each.probability) for each in generation.fillers(judge, prompt, gates))

@@ -1,11 +1,9 @@
 """The loaded models, their hidden states, and the answers given before."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Sequence
 from functools import cache, cached_property
 from threading import RLock
-from typing import TYPE_CHECKING, Any, TypeVar, cast
+from typing import Any, cast
 
 import numpy as np
 from cachetools import LRUCache
@@ -23,16 +21,14 @@ from ..store import answers
 from ..studies.erasure import ErasureStudy
 from ..studies.heads import HeadStudy
 from ..studies.tables import MEANS
-
-if TYPE_CHECKING:
-    from ..models.gates import Means
-    from ..models.hardware import Hardware
-    from ..models.judges.base import Judge
-    from ..models.judges.likelihood import Likelihood
-    from ..models.network import Memo
-    from ..models.nli import Nli
-    from ..models.packing import Tokens
-    from ..models.scorer import ItemScorer
+lazy from ..models.gates import Means
+lazy from ..models.hardware import Hardware, detect
+lazy from ..models.judges.base import Judge
+lazy from ..models.judges.likelihood import Likelihood
+lazy from ..models.network import Memo
+lazy from ..models.nli import Nli
+lazy from ..models.packing import Tokens
+lazy from ..models.scorer import ItemScorer
 
 ALGORITHM = 3
 """Part of every answer's key. Raise it when a change to the model code moves a margin."""
@@ -42,10 +38,9 @@ HIDDEN_STATE_BYTES = 384 << 20
 """For each loaded judge."""
 ITEMS_FOR_MEANS = 500
 
-T = TypeVar("T")
-Report = Callable[[str, float], None]
+type Report = Callable[[str, float], None]
 """Is told what loading is doing, and roughly what share of it is done."""
-Finder = Callable[[ModelSpec, Progress], Checkpoint]
+type Finder = Callable[[ModelSpec, Progress], Checkpoint]
 
 
 class Lab:
@@ -73,8 +68,6 @@ class Lab:
     @cached_property
     def hardware(self) -> Hardware:
         self.report("Starting PyTorch", 0.05)
-        from ..models.hardware import detect
-
         return detect()
 
     def _finding(self) -> Progress:
@@ -122,13 +115,11 @@ class Lab:
 
     def nli(self, study: ErasureStudy) -> Nli:
         def load(checkpoint: Checkpoint) -> Nli:
-            from ..models.nli import Nli
-
             return Nli(checkpoint, self.hardware)
 
         return self._load(digest(study.model.key, "nli"), study.model, load)[0]
 
-    def _load(self, key: str, model: ModelSpec, load: Callable[[Checkpoint], T]) -> tuple[T, Memo]:
+    def _load[T](self, key: str, model: ModelSpec, load: Callable[[Checkpoint], T]) -> tuple[T, Memo]:
         with self._lock:
             if key not in self._loaded:
                 _ = self.hardware
@@ -144,13 +135,11 @@ class Lab:
         """The mean outputs of all parts, over some attribution items of each of the study's paradigms."""
         suite, names = study.suite(), study.settings.paradigms
         each = -(-ITEMS_FOR_MEANS // (2 * len(names))) * 2
-        items = [item for name in names for item in suite.paradigm(name).items("attribution")[:each]]
+        items = [*suite.paradigm(name).items("attribution")[:each] for name in names]
         return self.judge(study).mean_outputs(items)
 
     def means(self, study: HeadStudy, off: str) -> Means | None:
         """What parts give when they are off. A study that has stored no means gets them measured."""
-        from ..models.gates import Means
-
         if off == "zero":
             return None
         with self._lock:
@@ -172,8 +161,6 @@ class Lab:
         `keep_states` makes the next mask on these items cheap, at the cost of the states that were kept for others.
         """
         judge, memo = self._judge(study)
-        from ..models.scorer import ItemScorer
-
         sequences = [judge.encode(each) if isinstance(each, Item) else each for each in encoded]
         means, kept = self.means(study, fixed.off), memo if keep_states else None
         return ItemScorer(judge, sequences, kind=kind, fixed=fixed, means=means, memo=kept, between=self.between)

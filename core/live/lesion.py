@@ -14,6 +14,7 @@ from ..studies.heads import HeadStudy
 from ..studies.lesions import Shelf
 from .lab import Lab
 from .prune import Trial
+lazy from .lesion_model import JudgedModel
 
 
 def found_before(shelf: Shelf, target: str, wish: Wish) -> Lesion | None:
@@ -43,8 +44,6 @@ def lesion(
     study, suite = shelf.study, shelf.study.suite()
     planned = plan(suite, find_topic(target, suite.phenomena), lab.between)
     judge, means = lab.judge(study), lab.means(study, study.settings.off)
-    from .lesion_model import JudgedModel
-
     model = JudgedModel(judge, means, lab.between)
     found = find(Subject(model, wish.kind, {} if remembered is None else remembered), planned, wish.most, report)
     shelf.add(named := replace(found, name=wish.name or shelf.suggest(planned.topic.name)))

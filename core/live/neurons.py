@@ -1,10 +1,7 @@
 """The words that drive a neuron most."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
@@ -19,11 +16,9 @@ from ..lesions.plan import Sample, grammatical
 from ..seeds import digest
 from ..studies.heads import HeadStudy
 from .lab import Lab
-
-if TYPE_CHECKING:
-    from ..models.judges.base import Judge
-    from ..models.network import Seen
-    from ..models.packing import Tokens
+lazy from ..models.judges.base import Judge
+lazy from ..models.network import Seen
+lazy from ..models.packing import Tokens, by_length
 
 SUITE_SENTENCES = 400
 COLUMNS = ["neuron", "word", "activation", "mean_activation", "occurrences", "before", "after"]
@@ -67,7 +62,7 @@ def driving_words(lab: Lab, study: HeadStudy, neurons: Sequence[str], count: int
     return pd.concat(tables, ignore_index=True)[COLUMNS]
 
 
-Reading = tuple["Tokens", list[str], list[int]]
+type Reading = tuple[Tokens, list[str], list[int]]
 
 
 def _reading(judge: Judge, sentence: str) -> Reading:
@@ -86,8 +81,6 @@ def _reading(judge: Judge, sentence: str) -> Reading:
 
 def _activations(lab: Lab, judge: Judge, readings: Sequence[Reading], places: Sequence[tuple[int, int]]) -> Floats:
     """`[all tokens, neurons]`."""
-    from ..models.packing import by_length
-
     layers, indices = np.array(places).T
     sequences = list(dict.fromkeys(sequence for sequence, _, _ in readings))
     found: dict[Tokens, Floats] = {}

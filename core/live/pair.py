@@ -13,6 +13,7 @@ from ..heads import as_mask
 from ..studies.heads import HeadStudy
 from .lab import Lab
 from .prune import Pruned, Trial, score_together
+lazy from ..models.scorer import gates_for
 
 
 def typed_pair(good: str, bad: str) -> Item:
@@ -48,8 +49,6 @@ def deciding_heads(lab: Lab, study: HeadStudy, item: Item, ablation: Ablation) -
 def attention(lab: Lab, study: HeadStudy, item: Item, ablation: Ablation, head: int) -> pd.DataFrame:
     """The share of each word's attention that the head gives to each word, with the grammatical sentence first."""
     judge = lab.judge(study)
-    from ..models.scorer import gates_for
-
     words, weights = judge.attention(item, head, gates_for(judge.network, ablation, lab.means(study, ablation.off)))
     source, target = np.divmod(np.arange(weights.size), len(words))
     return pd.DataFrame(

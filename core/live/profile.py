@@ -12,6 +12,7 @@ from ..progress import Progress, bar
 from ..seeds import digest
 from ..studies.heads import HeadStudy
 from .lab import Lab
+lazy from ..models.attention import word_attention
 
 WORDS = 20_000
 """A larger treebank is sampled."""
@@ -22,8 +23,6 @@ LENGTHS = range(3, 41)
 def profile(lab: Lab, study: HeadStudy, treebank: Treebank, progress: Progress = False) -> pd.DataFrame:
     """A row for each head, relation and direction. Only a user's own treebank gives its sentences as examples."""
     judge = lab.judge(study)
-    from ..models.attention import word_attention
-
     sample, words = [], 0
     for sentence in sorted(treebank.sentences(), key=lambda each: digest("profile", each.text)):
         if words >= WORDS:

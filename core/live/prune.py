@@ -32,7 +32,7 @@ class Trial:
     """Heads that are off besides, for each item its own."""
 
     @classmethod
-    def of(cls, items: Sequence[Item], masks: Sequence[Mask], ablation: Ablation) -> "Trial":
+    def of(cls, items: Sequence[Item], masks: Sequence[Mask], ablation: Ablation) -> Trial:
         """With a mask for each item, on top of an ablation. Equal masks become part of that."""
         masks = [tuple(sorted({*mask, *ablation.heads})) for mask in masks]
         if len(set(masks)) == 1:
@@ -48,7 +48,7 @@ class Trial:
     def is_whole(self) -> bool:
         return self.ablation.is_empty and not any(self.each)
 
-    def whole(self) -> "Trial":
+    def whole(self) -> Trial:
         """The same items with nothing off."""
         return Trial(self.items, Ablation(off=self.ablation.off))
 
@@ -138,7 +138,7 @@ def _verdicts(lab: Lab, study: HeadStudy, trials: Sequence[Trial], keep_states: 
     # With nothing off the means are not needed, and a study may not have them yet.
     fixed = Ablation(off="zero") if all(each.is_whole for each in trials) else replace(trials[0].ablation, heads=())
     scorer = lab.scorer(study, items, fixed, keep_states=keep_states)
-    on: Bools = study.grid.on([mask for trial in trials for mask in trial.masks])
+    on: Bools = study.grid.on([*trial.masks for trial in trials])
     fair, one_order = scorer.verdicts(np.arange(len(on)) % len(items), on).reshape(2, len(trials), len(items))
     return np.stack([fair, one_order, np.broadcast_to(scorer.ties, fair.shape)], axis=1)
 

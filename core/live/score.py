@@ -1,11 +1,8 @@
 """Word-by-word surprisal of pairs and designs: in any language model, or in a study's with some parts off."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import accumulate
-from typing import TYPE_CHECKING
 
 from ..analysis.surprisals import Reading, Surprisals
 from ..data.design import DesignItem
@@ -14,14 +11,14 @@ from ..progress import Step
 from ..studies.heads import HeadStudy
 from .lab import Lab
 from .prune import Trial
-
-if TYPE_CHECKING:
-    from ..models.gates import Gates
-    from ..models.judges.likelihood import Likelihood
+lazy from ..models.gates import Gates
+lazy from ..models.judges.likelihood import Likelihood
+lazy from ..models.scorer import gates_for
+lazy from ..models.surprisal import token_scores
 
 WORDS_TO_A_TREE = 400
 """Items are read together until they have so many distinct beginnings. Attention grows with the square of this."""
-Named = tuple[str, DesignItem]
+type Named = tuple[str, DesignItem]
 """An item, after the name of its paradigm."""
 
 
@@ -36,8 +33,6 @@ def read(
     between: Callable[[], None] = lambda: None,
     report: Callable[[Step], None] = lambda step: None,
 ) -> Surprisals:
-    from ..models.surprisal import token_scores
-
     readings: dict[int, Reading] = {}
     for group in _groups([[each.sentence for each in item.conditions] for _, item in items]):
         report(Step("Scoring", "items", len(readings), len(items), None))
@@ -80,8 +75,6 @@ class BeforeAndAfter:
 def under(lab: Lab, study: HeadStudy, suite: Suite, paradigm: str, trial: Trial) -> BeforeAndAfter:
     """The items of a trial, with every part on and then each under its own mask."""
     judge = lab.language_model(study)
-    from ..models.scorer import gates_for
-
     designs = zip(suite.paradigm(paradigm).listed, suite.design(paradigm), strict=True)
     by_terms = {item.terms: design for item, design in designs}
     items = [(paradigm, by_terms[item.terms]) for item in trial.items]

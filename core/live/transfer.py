@@ -20,6 +20,7 @@ from ..studies.languages import Languages, require_languages
 from . import controls, prune
 from .lab import Lab
 from .prune import Trial
+lazy from .lesion_model import JudgedModel
 
 SAME, UNRELATED = "same constructions", "unrelated phenomena"
 TESTED_ITEMS = 210
@@ -81,8 +82,6 @@ def transfer(
     chosen = _chosen(languages, language, target)
     language, rows, planned = chosen["language"].iloc[0], languages.rows, plan(suite, languages, chosen)
     judge, means = lab.judge(study), lab.means(study, study.settings.off)
-    from .lesion_model import JudgedModel
-
     lesion = find(Subject(JudgedModel(judge, means, lab.between), wish.kind, {}), planned, wish.most, report)
     kinds = {SAME: rows["construction"].isin(chosen["construction"]), UNRELATED: languages.unrelated_to(chosen)}
     groups = [

@@ -11,6 +11,7 @@ from ..studies.bundled import LESSON, SUBJECTHOOD
 from ..studies.library import Library
 from ..studies.study import Study
 from .requests import ErasureRequest, HeadsRequest, Sweep
+lazy from . import lesions, run
 
 BERT, ROBERTA = "google-bert/bert-base-cased", "FacebookAI/roberta-base"
 UNCORRECTED = replace(FOR_PAPER, first_layer=False, balance=1, flips_per_sample=1e6)
@@ -44,8 +45,6 @@ def rebuild(name: str, library: Library, into: Path, progress: Progress = True) 
     """Make a bundled study from scratch, or finish or mend it, in the folder `into / name`."""
     if name not in RECIPES:
         raise unknown("bundled study", name, RECIPES)
-    from . import lesions, run
-
     # As a plain folder, since a bundled study refuses to be changed.
     request, place = RECIPES[name], Study(name, into / name)
     if isinstance(request, ErasureRequest):

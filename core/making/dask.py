@@ -17,6 +17,7 @@ from ..progress import Progress, note
 from ..store import archive
 from ..studies.heads import HeadStudy
 from .units import Done, Unit
+lazy from ..models import hardware
 
 CONNECT_SECONDS = 10
 LOOK_SECONDS = 5
@@ -89,8 +90,6 @@ def _as_finished(client: Any, futures: Sequence[Any]) -> Iterator[Any]:
 
 
 def _unit(name: str, packed: bytes, files: dict[str, bytes] | None, unit: Unit) -> Done:
-    from ..models import hardware
-
     with _ONE_AT_A_TIME, TemporaryDirectory() as folder:
         hardware.claim_gpu()
         study = HeadStudy(name, archive.unpack(packed, Path(folder) / "study").path)

@@ -23,7 +23,7 @@ from .work import Work
 PAIRS_PER_UNIT = 50
 ACTIVATION_BYTES = 1 << 30
 """Layers are read in as many passes as it takes to stay under this."""
-Condition = tuple[str, int]
+type Condition = tuple[str, int]
 """An eraser and a layer."""
 
 
@@ -85,7 +85,7 @@ class Erasing(Work[ErasureStudy]):
                 if tokens := self.model.locate(sentence, [noun.span for noun in found]):
                     yield found, tokens
 
-        readable = [noun for found, _ in located(bank.nouns(concept)) for noun in found]
+        readable = [*found for found, _ in located(bank.nouns(concept))]
         nouns = balanced(readable, concept, settings.seed)
         return nouns, [tokens for _, tokens in located(nouns)]
 

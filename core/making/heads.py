@@ -15,6 +15,8 @@ from ..studies.heads import HeadStudy
 from ..studies.tables import ADAPTER, CHECKPOINT, MEANS, PAIRS, Stage, Table
 from .units import Done, Unit
 from .work import Work
+lazy from ..models.training import Trainer
+lazy from .dask import check, distribute
 
 STEPS_PER_CHECKPOINT = 50
 
@@ -51,8 +53,6 @@ class Attributing(Work[HeadStudy]):
 
     def compute(self) -> None:
         if self.scheduler:
-            from .dask import check
-
             check(self.scheduler)
         self.adapter()
         if not self.store.has(MEANS):
@@ -78,10 +78,8 @@ class Attributing(Work[HeadStudy]):
             self.store.remove(CHECKPOINT)
 
     def _train(self, recipe: dict[str, Any], seed: int) -> dict[str, bytes]:
-        from ..models.training import Trainer
-
         suite, checkpoint = self.study.suite(), self.lab.checkpoint(self.study.model)
-        items = [item for name in suite.select() for item in suite.paradigm(name).items("training", permuted=True)]
+        items = [*suite.paradigm(name).items("training", permuted=True) for name in suite.select()]
         pairs, labels = [item.shown for item in items], [int(not item.good_first) for item in items]
         trainer = Trainer(checkpoint, self.lab.hardware, pairs, labels, Recipe(**recipe), seed)
         if self.store.has(CHECKPOINT):
@@ -126,7 +124,5 @@ class Attributing(Work[HeadStudy]):
 
     def _results(self, units: list[Unit]) -> Iterator[Done]:
         if self.scheduler and units:
-            from .dask import distribute
-
             return distribute(self.scheduler, self.study, units)
         return (unit.run(self.lab, self.study) for unit in units)

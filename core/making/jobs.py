@@ -15,6 +15,7 @@ from threading import Thread
 from typing import Any
 
 from filelock import FileLock, Timeout
+lazy import pandas as pd
 
 from ..data.suites import OwnSuite
 from ..errors import HeadscopeError, explained
@@ -142,8 +143,6 @@ class Job:
                 shutil.rmtree(self.folder, ignore_errors=True)
 
     def _request(self) -> Request:
-        import pandas as pd
-
         pairs = self.folder / "pairs.parquet"
         request: Request = requests.from_json(self._read("request"), pd.read_parquet(pairs) if pairs.exists() else None)
         return request

@@ -16,6 +16,7 @@ from ..progress import Progress, note
 from ..store.manifest import Manifest
 from ..studies.settings import ErasureSettings
 from .requests import ErasureRequest, Sweep
+lazy from ..models.preflight import examine
 
 
 def plan(request: ErasureRequest, progress: Progress = True) -> Manifest:
@@ -26,8 +27,6 @@ def plan(request: ErasureRequest, progress: Progress = True) -> Manifest:
     check_count("The seed", request.seed, least=0)
     concept, bank = Concept.named(request.concept), open_treebank(request.treebank)
     balanced(bank.nouns(concept), concept, request.seed)
-    from ..models.preflight import examine  # It needs torch, and pages import this module.
-
     for warning in examine(request.model, erasure=True).warnings:
         note(warning)
     checkpoint = checkpoints.find(request.model, progress)
@@ -72,7 +71,7 @@ def parse_layers(text: str) -> list[int]:
     layers = [range(int(each[1]), int(each[2] or each[1]) + 1) if each else range(0) for each in ranges]
     if not all(layers):
         raise HeadscopeError(f"{text[:40]!r} is not a list of layers such as 9,12 or 8-15.")
-    return [layer for each in layers for layer in each]
+    return [*each for each in layers]
 
 
 def _check(sweep: Sweep) -> None:

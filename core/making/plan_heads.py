@@ -22,6 +22,7 @@ from ..studies.library import Library
 from ..studies.settings import ESTIMATORS, HeadSettings
 from .readable import check_readable
 from .requests import HeadsRequest
+lazy from ..models.preflight import examine
 
 DEFAULT_MODEL = "google-bert/bert-base-cased"
 MULTILINGUAL_MODEL = "google-bert/bert-base-multilingual-cased"
@@ -135,8 +136,6 @@ def _model(
     if not request.model and not known and name == MULTILINGUAL_MODEL:
         note(f"The model is {name}, as the sentences do not look English. --model names another.")
     checkpoints.outline(name, request.revision)  # A mistyped name is refused before PyTorch is imported.
-    from ..models.preflight import examine
-
     for warning in examine(name, request.revision, elsewhere=elsewhere).warnings:
         note(warning)
     checkpoint = checkpoints.find(name, progress, request.revision)

@@ -1,13 +1,11 @@
 """Whether a model can read the user's sentences, and tell them apart. This is asked before hours of work meet them."""
 
-from __future__ import annotations
-
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from itertools import combinations
-from typing import TYPE_CHECKING
 
 import numpy as np
+lazy from tokenizers import Tokenizer
 
 from ..data.suites import OwnSuite, Suite
 from ..data.task import Item
@@ -15,15 +13,14 @@ from ..errors import Cure, HeadscopeError
 from ..models.checkpoints import Checkpoint
 from ..models.judges import judge_kind
 from .scripts import unknown_scripts
-
-if TYPE_CHECKING:
-    from tokenizers import Tokenizer
+lazy from ..models.loading import load_tokenizer, sentence_lengths
+lazy from ..models.tokenizing import tokens_in
 
 MOST_LISTED = 20
 SAMPLED = 20
 """Items of each paradigm, to see which scripts it is written in."""
 CASED_MODEL = "google-bert/bert-base-multilingual-cased"
-Items = Mapping[str, Sequence[Item]]
+type Items = Mapping[str, Sequence[Item]]
 """By paradigm."""
 
 
@@ -66,11 +63,9 @@ def _check_lengths(
     checkpoint: Checkpoint, suite: OwnSuite, sentences: Mapping[str, Sequence[Sequence[str]]], *, paired: bool
 ) -> None:
     """Refuse, by row, the items with a sentence that the model cannot read whole."""
-    from ..models.loading import sentence_lengths
-
-    by_item = [own for items in sentences.values() for own in items]
+    by_item = [*items for items in sentences.values()]
     sources = np.concatenate([suite.rows(name)["source"].to_numpy() for name in sentences])
-    lengths, room = sentence_lengths(checkpoint, [sentence for own in by_item for sentence in own], paired=paired)
+    lengths, room = sentence_lengths(checkpoint, [*own for own in by_item], paired=paired)
     item_of = np.repeat(np.arange(len(by_item)), [len(own) for own in by_item])
     for fault, wrong in ((f"over {room} tokens", lengths > room), ("no tokens", lengths == 0)):
         if len(rows := sources[np.unique(item_of[wrong])]):
@@ -85,8 +80,6 @@ def _check_lengths(
 def _check_tokens(checkpoint: Checkpoint, items: Items, *, stop: bool = True) -> list[str]:
     if not items:
         return []
-    from ..models.loading import load_tokenizer
-
     tokenizer, _ = load_tokenizer(checkpoint)
     sample = [sentence for listed in items.values() for item in listed[:SAMPLED] for sentence in item.sentences]
     scripts = [f"The tokenizer of {checkpoint.name} {fault}." for fault in unknown_scripts(tokenizer, sample)]
@@ -102,8 +95,6 @@ def _check_tokens(checkpoint: Checkpoint, items: Items, *, stop: bool = True) ->
 
 def _is_tie(tokenizer: Tokenizer, item: Item, causal: bool) -> bool:
     """Whether all that is scored cancels. A causal model scores a token by those before it alone."""
-    from ..models.tokenizing import tokens_in
-
     weights: dict[object, float] = defaultdict(float)
     for term in item.terms:
         encoding = tokenizer.encode(term.sentence, add_special_tokens=False)

@@ -4,12 +4,12 @@ None, or an empty list, stands for an option that was left out. It takes the val
 is one of that name, and otherwise its default.
 """
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, get_args
+from typing import Any, get_args
+
+lazy import pandas as pd
 
 from ..data.suites import OwnSuite, Suite
 from ..erasure.erasers import DEFAULT_ERASERS
@@ -17,9 +17,6 @@ from ..errors import HeadscopeError
 from ..models.recipe import Recipe
 from ..shapley.fast import Fast
 from ..shapley.permutation import Permutation
-
-if TYPE_CHECKING:
-    import pandas as pd
 
 
 @dataclass(frozen=True)

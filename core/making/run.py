@@ -15,6 +15,8 @@ from . import keeping, names, plan_heads
 from .heads import Attributing
 from .requests import CrossPrune, ErasureRequest, HeadsRequest, Profile, Request, Resume, Retrain
 from .tables import profile
+lazy from .erasure import Erasing
+lazy from .plan_erasure import plan
 
 
 def run(
@@ -63,9 +65,6 @@ def attribute(
 
 
 def erase(request: ErasureRequest, place: Study, progress: Progress) -> ErasureStudy:
-    from .erasure import Erasing
-    from .plan_erasure import plan
-
     study = ErasureStudy(place.name, place.folder, place.bundled)
     return Erasing(study, plan(request, progress), progress).run()
 
@@ -79,8 +78,6 @@ def _resume(study: HeadStudy | ErasureStudy, library: Library, progress: Progres
         return Attributing(study, study.manifest, progress, donor=donor, scheduler=scheduler).run()
     if scheduler:
         raise HeadscopeError("Erasure studies run on one machine.", Cure("Leave out --scheduler.", ""))
-    from .erasure import Erasing
-
     return Erasing(study, study.manifest, progress).run()
 
 

@@ -1,14 +1,10 @@
 """Which scripts a tokenizer does not know."""
 
-from __future__ import annotations
-
 import unicodedata
 from collections import Counter
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
 
-if TYPE_CHECKING:
-    from tokenizers import Tokenizer
+lazy from tokenizers import Tokenizer
 
 FEWEST_LETTERS = 0.01
 """The share of all letters below which a script is only a stray symbol."""

@@ -12,7 +12,7 @@ from ..data.task import Paradigm
 from ..live.lab import Lab
 from ..studies.heads import HeadStudy
 
-Maker = Callable[[Lab, HeadStudy, Paradigm], dict[str, pd.DataFrame]]
+type Maker = Callable[[Lab, HeadStudy, Paradigm], dict[str, pd.DataFrame]]
 
 
 @dataclass(frozen=True)

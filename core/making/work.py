@@ -7,7 +7,6 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import asdict, replace
 from importlib.metadata import version
-from typing import Generic, TypeVar
 
 import pandas as pd
 
@@ -20,11 +19,10 @@ from ..studies.study import Status, Study
 from ..studies.tables import IRREPLACEABLE
 from . import names
 
-S = TypeVar("S", bound=Study)
 _BACKUP = "It cannot be computed again. Copy it back from a backup, or import an exported copy. Nothing was deleted."
 
 
-class Work(ABC, Generic[S]):
+class Work[S: Study](ABC):
     libraries: tuple[str, ...]
     """Those that the numbers depend on, besides the ones that all studies use."""
 
@@ -36,7 +34,7 @@ class Work(ABC, Generic[S]):
     def compute(self) -> None:
         """Do whatever is not yet in the study's folder."""
 
-    def keep_inputs(self) -> None:
+    def keep_inputs(self) -> None:  # noqa: B027 (an erasure study has none)
         """Store whatever the study was given, and could not get again."""
 
     def run(self) -> S:

@@ -63,7 +63,7 @@ def anatomy_of(model: Any, checkpoint: Checkpoint) -> Anatomy:
     found: dict[str, list[str]] = {HEADS: [], NEURONS: []}
     inputs: list[str] = []
     for layer in range(depth):
-        modules = [each for stack in stacks for each in lists[stack][layer].named_modules(prefix=f"{stack}.{layer}")]
+        modules = [*lists[stack][layer].named_modules(prefix=f"{stack}.{layer}") for stack in stacks]
         linears = {name: _sizes(module) for name, module in modules if any(_sizes(module))}
         writers = [name for name, (_, size) in linears.items() if size == width]
         attending = [name for name in writers if _ATTENTION.search(name)]

@@ -10,7 +10,7 @@ from torch import Tensor, nn
 from . import linear
 from .packing import Projections
 
-Gate = Callable[[Tensor], Tensor]
+type Gate = Callable[[Tensor], Tensor]
 """Is given the activations of a layer's feed-forward neurons `[tokens, neurons]`, and gives those to go on with."""
 
 

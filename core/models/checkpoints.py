@@ -13,6 +13,8 @@ from ..errors import Cure, HeadscopeError
 from ..progress import Progress
 from ..seeds import digest
 from . import families, hub
+lazy from .anatomy import anatomy_of
+lazy from .loading import load_tokenizer, skeleton
 
 ADAPTER_CONFIG = "adapter_config.json"
 ADAPTER_WEIGHTS = "adapter_model.safetensors"
@@ -74,7 +76,7 @@ class Checkpoint:
 
     def hash_files(self) -> str:
         """Of the configuration and the tokenizer, which decide the numbers as much as the weights do."""
-        found = sorted({path for pattern in _IDENTITY for path in self.folder.glob(pattern)})
+        found = sorted({*self.folder.glob(pattern) for pattern in _IDENTITY})
         return digest(*(f"{path.name} {hashlib.sha256(path.read_bytes()).hexdigest()}" for path in found))
 
     def hash_weights(self) -> str:
@@ -94,9 +96,6 @@ def find(name: str, progress: Progress = True, revision: str | None = None) -> C
     checkpoint = outline(name, revision)
     if not bytes_to_download(checkpoint):
         return checkpoint
-    from .anatomy import anatomy_of
-    from .loading import load_tokenizer, skeleton
-
     anatomy_of(skeleton(checkpoint), checkpoint)
     load_tokenizer(checkpoint)
     # By the name that was asked for, as some mirrors serve no commit but a branch's.
@@ -167,5 +166,5 @@ def _has_all_weights(folder: Path) -> bool:
     try:
         index = json.loads((folder / "model.safetensors.index.json").read_bytes())
         return all((folder / file).exists() for file in set(index["weight_map"].values()))
-    except (OSError, ValueError, KeyError, TypeError, AttributeError):
+    except OSError, ValueError, KeyError, TypeError, AttributeError:
         return False

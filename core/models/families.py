@@ -3,9 +3,12 @@
 from collections.abc import Mapping
 from typing import Any
 
+lazy from transformers import AutoConfig
+lazy from transformers.models.auto import modeling_auto
+
 from ..errors import HeadscopeError
 
-Config = Mapping[str, Any]
+type Config = Mapping[str, Any]
 
 FAST_MASKED = ("bert", "roberta", "xlm-roberta", "distilbert")
 FAST_CAUSAL = ("gpt2", "gpt_neox", "llama", "mistral", "qwen2")
@@ -41,8 +44,6 @@ def is_causal(name: str, config: Config) -> bool:
         return False
     if any(each.endswith("ForCausalLM") for each in classes):
         return True
-    from transformers.models.auto import modeling_auto
-
     if family in modeling_auto.MODEL_FOR_MASKED_LM_MAPPING_NAMES:
         return False
     if family in modeling_auto.MODEL_FOR_CAUSAL_LM_MAPPING_NAMES:
@@ -63,8 +64,6 @@ def shape(name: str, config: Config) -> tuple[int, int]:
 
 def _shape_with_defaults(config: Config) -> tuple[object, object]:
     """Some config.json files leave out what is usual in their family, or have names of their own for it."""
-    from transformers import AutoConfig
-
     try:
         text = AutoConfig.for_model(**config).get_text_config()
         return text.num_hidden_layers, text.num_attention_heads

@@ -84,7 +84,7 @@ class FastNetwork(Network):
     def embed(self, sequences: Sequence[Tokens]) -> State:
         copies, copy_of_row = distinct(sequences)
         layout = Layout.of(copies, self.parts.causal, self.hardware.device)
-        segments = np.array([segment for sequence in copies for segment in sequence.segments])
+        segments = np.array([*sequence.segments for sequence in copies])
         hidden = self.parts.embed(layout.tensor(layout.ids), layout.tensor(segments), layout.positions)
         return State(hidden, layout, copy_of_row)
 

@@ -50,7 +50,7 @@ class Gates:
     traced: Mapping[str, Sequence[Tensor]] = field(default_factory=dict)
     """For the kinds whose gradients are wanted, the same as `on` in numbers: `[rows, parts]` for each layer."""
 
-    def repeated(self, rows: int) -> "Gates":
+    def repeated(self, rows: int) -> Gates:
         """Gates of one row, for each of so many sequences."""
         return Gates({kind: np.broadcast_to(on, (rows, *on.shape[1:])) for kind, on in self.on.items()}, self.means)
 

@@ -4,14 +4,14 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
+lazy from huggingface_hub import HfApi, RepoFile, errors, get_cached_repo_tree, snapshot_download
+
 from ..errors import Cure, HeadscopeError, UnavailableError
 from ..progress import Progress, Step, bar_class
 
 
 def cached(name: str, revision: str | None, wanted: Sequence[str]) -> Path | None:
     """The folder of an earlier download, with no network call. It may lack files if that was interrupted."""
-    from huggingface_hub import snapshot_download
-
     with suppress(OSError, ValueError):
         return Path(
             snapshot_download(
@@ -23,7 +23,6 @@ def cached(name: str, revision: str | None, wanted: Sequence[str]) -> Path | Non
 
 def download(name: str, revision: str | None, wanted: Sequence[str], progress: Progress) -> Path:
     """The folder of the files that match these patterns. It is named after the commit."""
-    from huggingface_hub import snapshot_download
 
     def downloading(step: Step) -> None:
         if callable(progress) and step.unit == "B":
@@ -40,8 +39,6 @@ def download(name: str, revision: str | None, wanted: Sequence[str], progress: P
 
 def listing(name: str, revision: str | None) -> dict[str, int]:
     """The sizes of a model's files on the hub, by name."""
-    from huggingface_hub import HfApi, RepoFile, errors, get_cached_repo_tree
-
     with _explained(name, revision):
         try:
             files = get_cached_repo_tree(name, revision=revision)
@@ -59,8 +56,6 @@ def unavailable(name: str, reason: str) -> UnavailableError:
 
 @contextmanager
 def _explained(name: str, revision: str | None) -> Iterator[None]:
-    from huggingface_hub import errors
-
     try:
         yield
     except HeadscopeError:

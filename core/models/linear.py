@@ -55,7 +55,7 @@ class PackedLinear(nn.Module):
     def forward(self, x: Tensor) -> Tensor:
         if not x.requires_grad:
             return _product(x, self.packed, self.bias, self.gelu)
-        result: Tensor = _Differentiable.apply(x, self)  # type: ignore[no-untyped-call]
+        result: Tensor = _Differentiable.apply(x, self)
         return nn.functional.gelu(result, approximate=self.gelu) if self.gelu else result
 
 

@@ -40,9 +40,9 @@ class Seen:
     """Of those tokens."""
 
 
-Memo = MutableMapping[Hashable, State]
-Watcher = Callable[[Seen], None]
-Reader = Callable[[Sequence[int]], Tensor]
+type Memo = MutableMapping[Hashable, State]
+type Watcher = Callable[[Seen], None]
+type Reader = Callable[[Sequence[int]], Tensor]
 """Is given the next tokens of one text, and gives the features `[1, width]` that predict the token after them."""
 
 

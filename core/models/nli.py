@@ -19,7 +19,7 @@ from .network import State
 from .packing import Tokens, by_length, starts
 from .tokenizing import check_length, encode_pairs, first_piece, words_of
 
-Spans = Sequence[tuple[int, int]]
+type Spans = Sequence[tuple[int, int]]
 
 
 class Edit(Protocol):

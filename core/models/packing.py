@@ -11,7 +11,7 @@ from torch import Tensor
 
 from ..arrays import Ints
 
-Projections = tuple[Tensor, Tensor, Tensor]
+type Projections = tuple[Tensor, Tensor, Tensor]
 """Queries, keys and values, each `[tokens, heads, size]`."""
 
 
@@ -94,14 +94,14 @@ class Layout:
     device: str
 
     @classmethod
-    def of(cls, sequences: Sequence[Tokens], causal: bool, device: str) -> "Layout":
-        ids = [token for each in sequences for token in each.ids]
+    def of(cls, sequences: Sequence[Tokens], causal: bool, device: str) -> Layout:
+        ids = [*each.ids for each in sequences]
         depths = [depth for each in sequences for depth in each.depths or range(len(each.ids))]
         ends = [end for each in sequences for end in each.ends or [len(each.ids)] * len(each.ids)]
         lengths = np.array([len(each.ids) for each in sequences])
         return cls(sequences, lengths, np.array(ids), np.array(depths), np.array(ends), causal, device)
 
-    def take(self, copies: Ints) -> "Layout":
+    def take(self, copies: Ints) -> Layout:
         rows = spans(starts(self.lengths)[copies], self.lengths[copies])
         tokens = self.ids[rows], self.depths[rows], self.ends[rows]
         return Layout(
@@ -120,7 +120,7 @@ class Layout:
     def read(self) -> tuple[Ints, Ints]:
         """The rows that are read, and how many of them each copy has."""
         counts = np.array([len(sequence.read) for sequence in self.sequences])
-        places = np.array([place for sequence in self.sequences for place in sequence.read], int)
+        places = np.array([*sequence.read for sequence in self.sequences], int)
         return np.repeat(starts(self.lengths), counts) + places, counts
 
     def _visible(self, copies: Ints, size: int) -> Tensor | None:

@@ -84,7 +84,7 @@ def make_probe(model: Any, anatomy: Anatomy, tokenizer: Tokenizer, specials: Map
 
     def scores() -> tuple[list[float], list[Tensor]]:
         if not causal:
-            return [score for sequence in sequences for score in _plain_scores(model, sequence)], []
+            return [*_plain_scores(model, sequence) for sequence in sequences], []
         tables = [model(input_ids=torch.tensor([ids]), return_dict=True).logits[0].log_softmax(1) for ids in texts]
         known = {
             ids[: place + 1]: float(table[place - 1, ids[place]])

@@ -14,7 +14,7 @@ from .judges.base import Judge
 from .network import Memo, Network
 from .packing import Tokens, batches, spans, starts
 
-Compute = Callable[[Sequence[Tokens], Bools], Tensor]
+type Compute = Callable[[Sequence[Tokens], Bools], Tensor]
 
 
 class ItemScorer:
@@ -43,7 +43,7 @@ class ItemScorer:
         self.counts = np.array([len(sequences) for sequences in encoded], int)
         self.ties = self.counts == 0
         """The items whose sides are the same tokens."""
-        self.sequences = [sequence for sequences in encoded for sequence in sequences]
+        self.sequences = [*sequences for sequences in encoded]
         self.lengths = np.array([len(sequence.ids) for sequence in self.sequences], int)
         self.batch_tokens = self.network.hardware.batch_tokens
 

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 
 from .packing import Target, Tokens
 
-Ids = tuple[int, ...]
-Weights = Mapping[tuple[int, int], float]
+type Ids = tuple[int, ...]
+type Weights = Mapping[tuple[int, int], float]
 """By the position that is read, and the token that is scored there."""
 NEGLIGIBLE = 1e-9
 

@@ -1,11 +1,8 @@
 """Which model and judge a result is of. These values need no torch until they are asked to load."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 from pathlib import Path
 from pkgutil import resolve_name
-from typing import TYPE_CHECKING
 
 from ..errors import Cure, HeadscopeError
 from ..progress import Progress
@@ -14,10 +11,8 @@ from ..store import answers
 from . import checkpoints
 from .checkpoints import Checkpoint
 from .judges import judge_kind
-
-if TYPE_CHECKING:
-    from .hardware import Hardware
-    from .judges.base import Judge
+lazy from .hardware import Hardware
+lazy from .judges.base import Judge
 
 
 @dataclass(frozen=True)

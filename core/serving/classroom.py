@@ -6,6 +6,8 @@ from collections.abc import Mapping
 from contextlib import suppress
 from urllib.parse import urlsplit
 
+lazy import psutil
+
 _PROXY_HEADERS = ("forwarded", "x-forwarded-", "x-real-ip", "via", "cf-connecting-ip", "true-client-ip", "tailscale-")
 
 
@@ -30,8 +32,6 @@ def addresses(host: str, port: int) -> list[str]:
     """Where others find a server that listens on `host`."""
     hosts = [host]
     if host in ("", "0.0.0.0", "::"):
-        import psutil
-
         found = (entry for entries in psutil.net_if_addrs().values() for entry in entries)
         hosts = [entry.address for entry in found if entry.family == socket.AF_INET and not is_local(entry.address)]
     return [f"http://{f'[{each}]' if ':' in each else each}:{port}" for each in hosts or [socket.gethostname()]]

@@ -44,7 +44,7 @@ class Need:
 
 def needs(library: Library, lab: Lab, names: Sequence[str] = ()) -> list[Need]:
     shipped = [name for name, study in library.all().items() if study.bundled]
-    found = [need for name in names or shipped for need in _needs(library.open(name))]
+    found = [*_needs(library.open(name)) for name in names or shipped]
     if not names or bundled.LESSON in names:
         ready, score = partial(_is_warm, library, lab), partial(_warm, library, lab)
         found.append(Need("answers", "the lesson's and the demo's masks", ready, score))

@@ -1,7 +1,6 @@
 """What pages ask the live worker. Each question is a value, so equal ones are answered once."""
 
 from dataclasses import dataclass, field, replace
-from typing import TYPE_CHECKING
 
 import pandas as pd
 
@@ -27,10 +26,10 @@ from ..studies.library import Library
 from ..studies.study import Study
 from ..studies.tables import ADAPTER, MEANS, PAIRS
 from .worker import Resumable
-
-if TYPE_CHECKING:
-    from ..making.first_map import FirstMap
-    from ..making.forecast import Forecast
+lazy from ..making import forecast
+lazy from ..making.first_map import FirstMap, first_map
+lazy from ..making.forecast import Forecast
+lazy from ..models.loading import import_modelling
 
 NOW, SOON, LATER = range(3)
 _READ_BY_LIVE_WORK = (*ADAPTER, MEANS, PAIRS, "values.parquet", "probes.parquet")
@@ -44,8 +43,6 @@ class Libraries:
 
     def answer(self, lab: Lab) -> bool:
         _ = lab.hardware
-        from ..models.loading import import_modelling
-
         import_modelling()
         return True
 
@@ -107,7 +104,7 @@ class Score(AboutStudy):
         plain = self.ablation == Ablation(self.ablation.heads, off=own.off) and not self.lesioned
         return plain and self.preset == "top"
 
-    def leading(self) -> "Score | CrossFitted":
+    def leading(self) -> Score | CrossFitted:
         """The question whose answer a page shows first."""
         return CrossFitted(self) if self.cross_fitted() else self
 
@@ -329,9 +326,7 @@ class ForecastOf:
     library: Library
     priority: int = NOW
 
-    def answer(self, lab: Lab) -> "Forecast":
-        from ..making import forecast
-
+    def answer(self, lab: Lab) -> Forecast:
         if isinstance(self.request, HeadsRequest):
             return forecast.heads(self.request, self.library, lab.hardware)
         return forecast.erasure(self.request, lab.hardware)
@@ -345,7 +340,5 @@ class FirstMapOf:
     library: Library
     priority: int = LATER
 
-    def answer(self, lab: Lab) -> "FirstMap | None":
-        from ..making.first_map import first_map
-
+    def answer(self, lab: Lab) -> FirstMap | None:
         return first_map(lab, self.request, self.library)

@@ -10,16 +10,13 @@ import time
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from threading import Condition, Thread
-from typing import Any, Generic, Protocol, TypeVar
+from typing import Any, Protocol
 
 from cachetools import LRUCache, cached
 
 from ..errors import HeadscopeError
 from ..live.lab import Lab
 from ..progress import Step
-
-T = TypeVar("T")
-T_co = TypeVar("T_co", covariant=True)
 
 PATIENCE_SECONDS = 10
 """Wishes that are not renewed for this long are those of a closed tab."""
@@ -30,7 +27,7 @@ MOST_INTERRUPTIONS = 2
 """After so many fresh starts a question runs to its end, or a busy class would never let it finish."""
 
 
-class Question(Protocol[T_co]):
+class Question[T](Protocol):
     """A hashable value. Equal questions are computed once."""
 
     @property
@@ -38,7 +35,7 @@ class Question(Protocol[T_co]):
         """Lower goes first, and interrupts higher."""
         ...
 
-    def answer(self, lab: Lab) -> T_co: ...
+    def answer(self, lab: Lab) -> T: ...
 
 
 class Resumable:
@@ -46,7 +43,7 @@ class Resumable:
 
 
 @dataclass(frozen=True)
-class Answer(Generic[T]):
+class Answer[T]:
     value: T | None = None
     error: HeadscopeError | None = None
 
@@ -87,7 +84,7 @@ class Worker:
             wishes.questions, wishes.renewed = questions, math.inf if standing else time.monotonic()
             self._changed.notify_all()
 
-    def answer(self, question: Question[T]) -> Answer[T] | None:
+    def answer[T](self, question: Question[T]) -> Answer[T] | None:
         with self._changed:
             return self._answers.get(question)
 

@@ -14,7 +14,7 @@ LEAST_CHANCE = 0.1
 """No sample is less likely than this to get a backward pass, so no weight is huge."""
 FULL_BALANCE = 8
 """It leaves about a twentieth of the bias that no balance has. A higher one adds more noise than that is worth."""
-Drawn = tuple[Ints, Bools, Floats]
+type Drawn = tuple[Ints, Bools, Floats]
 """Items, masks and weights."""
 
 
@@ -32,7 +32,7 @@ class Samples:
     guesses: Floats
     """`[samples, heads]`: the score with the head on, less the score with it off."""
 
-    def __add__(self, other: "Samples") -> "Samples":
+    def __add__(self, other: Samples) -> Samples:
         return Samples(*(np.concatenate([getattr(each, f.name) for each in (self, other)]) for f in fields(self)))
 
     @cached_property

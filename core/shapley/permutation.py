@@ -36,7 +36,8 @@ class Permutation:
             squares[heads] += marginals.mean(1) ** 2
             visits[heads] += 1
             walks += 1
-            lowest, highest = marginals.mean(1).min(initial=lowest), marginals.mean(1).max(initial=highest)
+            lowest = float(marginals.mean(1).min(initial=lowest))
+            highest = float(marginals.mean(1).max(initial=highest))
             reach = self.range if self.range is not None else highest - lowest if width is None else 1.0
             by_item = totals / np.maximum(visits, 1)
             variance = np.maximum(squares / np.maximum(visits, 1) - by_item.mean(0) ** 2, 0)

@@ -1,7 +1,5 @@
 """A folder of Parquet tables and safetensors, in which every file is checked against the manifest before it is read."""
 
-from __future__ import annotations
-
 import json
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -10,19 +8,21 @@ from functools import lru_cache
 from hashlib import sha256
 from pathlib import Path
 from threading import Lock
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from cachetools import LRUCache, cached
 from filelock import FileLock, Timeout
+lazy import numpy as np
+lazy import pandas as pd
+lazy import pyarrow as pa
+lazy import pyarrow.parquet as pq
+lazy from safetensors.numpy import load
 
 from ..arrays import Floats
 from ..errors import Cure, HeadscopeError
 from . import format1
 from .files import write_atomically
 from .manifest import FORMAT, MANIFEST, Entry, Manifest, NewerFormatError
-
-if TYPE_CHECKING:
-    import pandas as pd
 
 RESUME = Cure(
     "Restore that file from a backup, or run `headscope resume` on the study, which computes again what it can.",
@@ -122,8 +122,6 @@ class Folder:
         return _table(self, file, entry and entry.sha256).copy()
 
     def arrays(self, file: str) -> dict[str, Floats]:
-        from safetensors.numpy import load
-
         return load(self.read(file))
 
     def annexes(self) -> list[Folder]:
@@ -183,9 +181,6 @@ class Folder:
 
     def put(self, file: str, rows: pd.DataFrame, key: Sequence[str], order: Sequence[str] = ()) -> None:
         """Add rows in place of any with the same `key`. `order` sorts by its first column, whenever rows are made."""
-        import numpy as np
-        import pandas as pd
-
         if not np.isfinite(rows.select_dtypes("number").to_numpy(float)).all():
             raise HeadscopeError(
                 f"The model gave a number that is not finite, so nothing was added to {self.path / file}.",
@@ -215,7 +210,7 @@ def _version(path: Path) -> tuple[int, ...] | None:
     """Changes whenever the file does; None if there is none."""
     try:
         stat = path.stat()
-    except (FileNotFoundError, NotADirectoryError):
+    except FileNotFoundError, NotADirectoryError:
         return None
     return stat.st_ino, stat.st_mtime_ns, stat.st_ctime_ns, stat.st_size
 
@@ -244,9 +239,6 @@ def _size(table: pd.DataFrame) -> int:
 
 @cached(LRUCache(_TABLE_BYTES_KEPT, _size), lock=Lock())
 def _table(folder: Folder, file: str, checksum: str | None) -> pd.DataFrame:
-    import pyarrow as pa
-    import pyarrow.parquet as pq
-
     try:
         frame: pd.DataFrame = pq.ParquetFile(pa.BufferReader(folder.read(file))).read(use_threads=False).to_pandas()
     except (OSError, ValueError) as error:

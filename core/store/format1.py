@@ -9,6 +9,11 @@ from hashlib import sha256
 from pathlib import Path
 from typing import Any
 
+lazy import numpy as np
+lazy import pyarrow as pa
+lazy import pyarrow.parquet as pq
+lazy from safetensors import SafetensorError, deserialize
+
 from .manifest import Entry, Manifest
 
 _ADAPTER = ["adapter/adapter_config.json", "adapter/adapter_model.safetensors"]
@@ -70,11 +75,6 @@ def convert(fields: dict[str, Any], folder: Path) -> Manifest:
 
 def _entry(path: Path, key: list[str]) -> Entry:
     """Format 1 has no checksums, so a file is trusted if it can be read."""
-    import numpy as np
-    import pyarrow as pa
-    import pyarrow.parquet as pq
-    from safetensors import SafetensorError, deserialize
-
     content, units = path.read_bytes(), 1
     try:
         if path.suffix == ".parquet":
@@ -86,6 +86,6 @@ def _entry(path: Path, key: list[str]) -> Entry:
             deserialize(content)
         else:
             json.loads(content)
-    except (OSError, ValueError, KeyError, TypeError, RecursionError, SafetensorError, pa.ArrowException):
+    except OSError, ValueError, KeyError, TypeError, RecursionError, SafetensorError, pa.ArrowException:
         return _UNREADABLE
     return Entry(sha256(content).hexdigest(), units)

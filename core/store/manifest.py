@@ -46,7 +46,7 @@ class Manifest:
         return (json.dumps(fields | {"checksum": _checksum(fields)}, indent=1) + "\n").encode()
 
     @classmethod
-    def from_fields(cls, stored: dict[str, Any]) -> "Manifest":
+    def from_fields(cls, stored: dict[str, Any]) -> Manifest:
         fields = {name: value for name, value in stored.items() if name != "checksum"}
         if fields["format"] > FORMAT:
             raise NewerFormatError(fields["format"])

@@ -98,7 +98,7 @@ class Grouping:
         points = self.clusterings.points
         return correlations(points[:, None], points[None])
 
-    def in_study(self, other: HeadStudy) -> "Grouping":
+    def in_study(self, other: HeadStudy) -> Grouping:
         """The same paradigms and settings, clustered by another study's values."""
         return Grouping(other, other.maps(), self.paradigms, self.scaling, self.k)
 

@@ -111,7 +111,7 @@ class HeadStudy(Study):
         firsts = {phenomena[name]: name for name in reversed(phenomena) if name != besides}
         return [name for name in phenomena if name in firsts.values()]
 
-    def sibling(self, among: Iterable["HeadStudy"], paradigms: Iterable[str] | None = None) -> "HeadStudy | None":
+    def sibling(self, among: Iterable[HeadStudy], paradigms: Iterable[str] | None = None) -> HeadStudy | None:
         """A study that differs only in its classifier's training seed, with maps of these paradigms (default: all)."""
         if not (training := self.settings.training):
             return None

@@ -34,7 +34,7 @@ class Languages:
     """By paradigm: its `language`, `construction` and `phenomenon`."""
 
     @classmethod
-    def of(cls, study: HeadStudy, paradigms: list[str]) -> "Languages":
+    def of(cls, study: HeadStudy, paradigms: list[str]) -> Languages:
         suite = study.suite()
         rows = [(name, suite.language(name), suite.construction(name), suite.phenomena[name]) for name in paradigms]
         table = pd.DataFrame(rows, columns=["paradigm", "language", "construction", "phenomenon"])

@@ -30,7 +30,7 @@ class Shelf:
     """Those that came with a bundled study."""
 
     @classmethod
-    def of(cls, library: Library, study: HeadStudy) -> "Shelf":
+    def of(cls, library: Library, study: HeadStudy) -> Shelf:
         if study.bundled:
             return cls(study, library.home / FOLDER / study.name, study.folder / FOLDER)
         return cls(study, study.folder / FOLDER)

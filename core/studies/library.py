@@ -1,22 +1,17 @@
 """The bundled studies and the user's own, by name."""
 
-from __future__ import annotations
-
 import re
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from .. import paths
 from ..errors import HeadscopeError, unknown
 from ..store.manifest import MANIFEST
 from . import bundled
 from .study import Study
-
-if TYPE_CHECKING:
-    from .erasure import ErasureStudy
-    from .heads import HeadStudy
+lazy from .erasure import ErasureStudy
+lazy from .heads import HeadStudy
 
 _NAME = re.compile(r"\w[\w.-]{0,63}(?<!\.)")
 
@@ -73,15 +68,11 @@ class Library:
         return self.heads(found) if found.kind == "heads" else self.erasure(found)
 
     def heads(self, study: str | Study) -> HeadStudy:
-        from .heads import HeadStudy
-
         if (found := self.find(study)).kind != "heads":
             raise HeadscopeError(f"The study {found.name!r} is of erasure, and this needs one of head values.")
         return HeadStudy(found.name, found.folder, found.bundled)
 
     def erasure(self, study: str | Study) -> ErasureStudy:
-        from .erasure import ErasureStudy
-
         if (found := self.find(study)).kind != "erasure":
             raise HeadscopeError(f"The study {found.name!r} is of head values, and this needs one of erasure.")
         return ErasureStudy(found.name, found.folder, found.bundled)

@@ -22,7 +22,7 @@ class Settings:
     layers: int
     seed: int
 
-    def differences(self, other: "Settings") -> list[str]:
+    def differences(self, other: Settings) -> list[str]:
         if type(self) is not type(other):
             return ["kind"]
         found = [name for name, value in vars(self).items() if value != getattr(other, name)]

@@ -1,13 +1,13 @@
 """What every study has: a name, a folder, settings and a status."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Hashable
 from dataclasses import dataclass
 from enum import StrEnum
 from functools import lru_cache, wraps
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Concatenate, ParamSpec, TypeVar
+from typing import Any, Concatenate
+
+lazy import pandas as pd
 
 from ..errors import Cure, HeadscopeError, unknown
 from ..models.spec import ModelSpec
@@ -17,13 +17,7 @@ from . import tables
 from .settings import KINDS, Settings
 from .tables import Table
 
-if TYPE_CHECKING:
-    import pandas as pd
-
 SHARED = ".shared"
-S = TypeVar("S", bound="Study")
-T = TypeVar("T")
-P = ParamSpec("P")
 
 
 class Status(StrEnum):
@@ -134,7 +128,9 @@ class Study:
         return HeadscopeError(cause, Cure(f"Wait for it, or run `headscope resume {self.name}`.", page))
 
 
-def derived(*files: str, kept: int = 16) -> Callable[[Callable[Concatenate[S, P], T]], Callable[Concatenate[S, P], T]]:
+def derived[S: Study, **P, T](
+    *files: str, kept: int = 16
+) -> Callable[[Callable[Concatenate[S, P], T]], Callable[Concatenate[S, P], T]]:
     """Keep what a method gives for as long as these files stay the same. Callers share it, and must not change it."""
 
     def decorate(method: Callable[Concatenate[S, P], T]) -> Callable[Concatenate[S, P], T]:

@@ -44,7 +44,7 @@ def _survivors(study: HeadStudy, topics: list[Choice], special: bool) -> tuple[S
     """For each topic, the heads to ring, or None if there is no second run to ask; and a note on the first."""
     maps = study.maps()
     # What is special to a paradigm depends on all the others.
-    needed = maps.paradigms if special else [name for topic in topics for name in topic.members]
+    needed = maps.paradigms if special else [*topic.members for topic in topics]
     sibling = study.sibling(frame.studies().values(), needed)
     if not sibling:
         jobs.offer_sibling(study)

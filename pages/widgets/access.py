@@ -4,7 +4,7 @@ import os
 from collections.abc import Callable
 from functools import cache, partial
 from threading import Lock
-from typing import NoReturn, TypeVar
+from typing import NoReturn
 
 import streamlit as st
 from streamlit import config
@@ -14,13 +14,14 @@ from headscope.core.progress import note
 from headscope.core.serving import classroom, owner, server
 from headscope.core.studies.library import Library
 from headscope.core.studies.study import Study
+lazy from headscope.core.serving import lesson
+lazy from headscope.core.serving.worker import shared_worker
 
 from .assets import asset
 
 LONGEST_TYPED = 200
 """Characters, for visitors: a long text would hold up the whole class."""
 _starting = Lock()
-S = TypeVar("S", bound=Study)
 
 
 def library() -> Library:
@@ -63,9 +64,6 @@ def in_classroom() -> bool:
 
 @cache
 def _prepare_lesson() -> None:
-    from headscope.core.serving import lesson
-    from headscope.core.serving.worker import shared_worker
-
     shared_worker().want("the lesson", lesson.scores(library()), standing=True)
 
 
@@ -120,6 +118,6 @@ def require_owner() -> None:
         raise HeadscopeError("Only the owner of this Headscope can do that.", "Sign in on the Studies page.")
 
 
-def visible(studies: dict[str, S]) -> dict[str, S]:
+def visible[S: Study](studies: dict[str, S]) -> dict[str, S]:
     sees_all = is_owner()
     return {name: study for name, study in studies.items() if sees_all or study.is_shared}

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
-from typing import TypeVar
 
 import streamlit as st
 
@@ -18,7 +17,6 @@ from headscope.core.studies.warnings import warnings
 from . import access, glossary, text, url
 from .assets import asset
 
-S = TypeVar("S", bound=Study)
 PAGES = {
     "Home": "app.py",
     "Heads": "pages/1_Heads.py",
@@ -92,7 +90,7 @@ def titles(found: Mapping[str, Study]) -> dict[str, str]:
     return {name: title(study) for name, study in found.items()}
 
 
-def pick_among(found: dict[str, S], **look: str) -> S:
+def pick_among[S: Study](found: dict[str, S], **look: str) -> S:
     if not found:
         raise HeadscopeError("No study has a result yet. Run `headscope rebuild`, or reinstall Headscope.")
     resets = ("cluster", "other", "layer", "erasers", "eraser", "suite", "by", "measure")

@@ -6,7 +6,7 @@ click can be lost or overtaken, and a new session or server knows all that the o
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from typing import Protocol, TypeVar
+from typing import Protocol
 from uuid import uuid4
 
 import numpy as np
@@ -26,7 +26,6 @@ from headscope.core.studies.lesions import Shelf
 from . import url
 from .assets import asset
 
-T = TypeVar("T")
 MASK_PARAMETERS = ("off", "lesion", "dose")
 """The parts of the address that say what is switched off. Undo restores them together, and Reset clears them."""
 PRESETS = {
@@ -58,7 +57,7 @@ class Chosen:
 
 
 class Read(Protocol):
-    def __call__(self, name: str, default: T, parse: Callable[[str], T]) -> T: ...
+    def __call__[T](self, name: str, default: T, parse: Callable[[str], T]) -> T: ...
 
 
 def current(shelf: Shelf, read: Read = url.read) -> Chosen:

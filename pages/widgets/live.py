@@ -5,7 +5,7 @@ anything, and an answer is drawn the moment it exists, which polling on a timer 
 """
 
 from collections.abc import Callable, Sequence
-from typing import Any, TypeVar
+from typing import Any
 from uuid import uuid4
 
 import streamlit as st
@@ -15,7 +15,6 @@ from headscope.core.serving.worker import Answer, Question, shared_worker
 
 from . import text
 
-T = TypeVar("T")
 TICK_SECONDS = 0.1
 BUSY = 3
 """With so many visitors ahead, the page says so."""
@@ -33,7 +32,7 @@ class Live:
     def answered(self, question: Question[Any]) -> bool:
         return question in self._answers
 
-    def value(self, question: Question[T]) -> T | None:
+    def value[T](self, question: Question[T]) -> T | None:
         return self._answers.get(question, Answer()).value
 
     def error(self, *questions: Question[Any]) -> HeadscopeError | None:
@@ -47,7 +46,7 @@ class Live:
         self._ask()
         self._refresh()
 
-    def show(self, question: Question[T], draw: Callable[[T], None], doing: str, *, quiet: bool = False) -> None:
+    def show[T](self, question: Question[T], draw: Callable[[T], None], doing: str, *, quiet: bool = False) -> None:
         """A part for one answer. A `quiet` one leaves errors and loading to another to report."""
 
         def either() -> None:
@@ -60,7 +59,7 @@ class Live:
 
         self.part([question], either)
 
-    def needed(self, question: Question[T], doing: str) -> T | None:
+    def needed[T](self, question: Question[T], doing: str) -> T | None:
         """An answer that controls are made from. Until it is there this gives None, and then the page runs again."""
         if (answer := self.worker.answer(question)) and answer.value is not None:
             return answer.value
@@ -102,7 +101,7 @@ class Live:
         return str(st.session_state.setdefault("visitor", uuid4().hex))
 
     def _ask(self) -> None:
-        self.worker.want(self._visitor, [question for _, questions, _ in self._parts for question in questions])
+        self.worker.want(self._visitor, [*questions for _, questions, _ in self._parts])
 
     def _refresh(self) -> list[Question[Any]]:
         waiting = []

@@ -18,7 +18,7 @@ from starlette.routing import Route
 from headscope.core.errors import HeadscopeError
 from headscope.core.serving import server
 
-Reply = Callable[[str, Mapping[str, str]], str | None]
+type Reply = Callable[[str, Mapping[str, str]], str | None]
 """From the session's ticket and the request's parameters to text, or to None if there is nothing to show."""
 
 _replies: LRUCache[str, Reply] = LRUCache(1000)
@@ -40,7 +40,7 @@ def _respond(request: Request) -> Response:
         reply = _replies.get(ticket := request.path_params["ticket"])
     try:
         content = reply(ticket, request.query_params) if reply else None
-    except (HeadscopeError, OSError, ValueError):  # The run of the page that follows says what is wrong.
+    except HeadscopeError, OSError, ValueError:  # The run of the page that follows says what is wrong.
         content = None
     return PlainTextResponse(content) if content else Response(status_code=204)
 

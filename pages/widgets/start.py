@@ -10,19 +10,18 @@ from threading import Thread
 from headscope.core import HeadscopeError, collector, paths
 from headscope.core.serving import server
 from headscope.core.store import answers
+lazy from headscope.core.analysis.clusters import DEFAULT_K
+lazy from headscope.core.figures.heads import heatmap
+lazy from headscope.core.serving.warming import warm_up
+lazy from headscope.core.studies import clustering
+lazy from headscope.core.studies.bundled import FIRST
+lazy from headscope.pages.widgets import access
 
 FIRST_PAGE_SECONDS = 2
 """Left to the first page, as an import holds up every thread."""
 
 
 def _get_ready() -> None:
-    from headscope.core.analysis.clusters import DEFAULT_K
-    from headscope.core.figures.heads import heatmap
-    from headscope.core.serving.warming import warm_up
-    from headscope.core.studies import clustering
-    from headscope.core.studies.bundled import FIRST
-    from headscope.pages.widgets import access
-
     # Plotly, pyarrow and SciPy load on first use. What is wrong with a study is for its page to say.
     with suppress(HeadscopeError):
         maps = (study := access.library().heads(FIRST)).maps()

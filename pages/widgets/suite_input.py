@@ -31,7 +31,7 @@ OF_DESIGNS = {
 """Each hint's label, and what stands in its empty box."""
 LONGEST_LABEL = 40
 """A phone cuts a longer one off, so it is repeated beneath its list."""
-Source = dict[str, bytes] | Path
+type Source = dict[str, bytes] | Path
 
 
 def pick_suite(named: bool) -> Suite | None:

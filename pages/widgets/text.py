@@ -19,7 +19,7 @@ from headscope.core.data.task import Item
 from headscope.core.studies.heads import HeadStudy
 
 NOTHING, WAITING = "–", "…"
-Tile = tuple[str, str, str]
+type Tile = tuple[str, str, str]
 """A label, a figure and a remark."""
 
 

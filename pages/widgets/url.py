@@ -5,7 +5,7 @@ say so when a link holds a value that no longer exists.
 """
 
 from collections.abc import Callable, Mapping, Sequence
-from typing import Any, TypeVar
+from typing import Any
 
 import streamlit as st
 
@@ -13,15 +13,13 @@ from headscope.core.errors import HeadscopeError
 
 from . import access
 
-T = TypeVar("T")
 
-
-def read(name: str, default: T, parse: Callable[[str], T]) -> T:
+def read[T](name: str, default: T, parse: Callable[[str], T]) -> T:
     if name not in st.query_params:
         return default
     try:
         return parse(st.query_params[name])
-    except (HeadscopeError, ValueError):
+    except HeadscopeError, ValueError:
         write(name, None)
         # If the reader's own last choice outdated the value, there is nothing wrong with any link.
         if not just_changed():

@@ -12,7 +12,7 @@ from ...studies.heads import HeadStudy
 def words(_: Lab, study: HeadStudy) -> pd.DataFrame:
     suite, names, sides = study.suite(), list(study.settings.paradigms), []
     for name in names:
-        terms = [term for item in suite.paradigm(name).items("attribution") for term in item.terms]
+        terms = [*item.terms for item in suite.paradigm(name).items("attribution")]
         sides.append(([t.sentence for t in terms if t.weight > 0], [t.sentence for t in terms if t.weight < 0]))
     return pd.DataFrame({"paradigm": names, "point": list(scaling.word_points(sides).astype("float32"))})
 
@@ -20,7 +20,7 @@ def words(_: Lab, study: HeadStudy) -> pd.DataFrame:
 def bigrams(_: Lab, study: HeadStudy) -> pd.DataFrame:
     """What a model of word bigrams gets, when it is trained on the classifier's pairs and tested on the same."""
     suite = study.suite()
-    training = [item for name in suite.select() for item in suite.paradigm(name).items("training", permuted=True)]
+    training = [*suite.paradigm(name).items("training", permuted=True) for name in suite.select()]
     tested = [(name, item) for name in study.settings.paradigms for item in suite.paradigm(name).items("development")]
     margins = bigram_margins([(i.good, i.bad) for i in training], [(i.good, i.bad) for _, i in tested])
     ties = pd.Series([item.good == item.bad for _, item in tested]).to_numpy()

@@ -25,7 +25,7 @@ class Cloze(Likelihood):
         spelt = [[tuple(term.ids[at] for at in word) for word in own] for term, own in zip(terms, words, strict=True)]
         before, after = common_ends(spelt)
         return [
-            replace(term, places=[place for word in own[before : len(own) - after] for place in word])
+            replace(term, places=[*word for word in own[before : len(own) - after]])
             for term, own in zip(terms, words, strict=True)
         ]
 

@@ -65,7 +65,7 @@ class Likelihood(Judge):
     def target_scores(self, state: State) -> Tensor:
         """Each target's weighted log-probability, copy after copy. One that is not normalised may have its logit."""
         layout = state.layout
-        tokens, weights, normalised = np.array([each for copy in layout.sequences for each in copy.targets]).T
+        tokens, weights, normalised = np.array([*copy.targets for copy in layout.sequences]).T
         features, targets = self.network.features(state), layout.tensor(tokens.astype(int))
         scores = self.network.vocabulary.scores(features, targets, normalised.astype(bool))
         return scores * torch.tensor(weights, dtype=torch.float32, device=scores.device)

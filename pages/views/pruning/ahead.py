@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import replace
-from typing import TypeVar
 
 import streamlit as st
 
@@ -13,7 +12,6 @@ from headscope.pages.widgets import access, grid, shortcut, text
 
 from .readout import tiles
 
-T = TypeVar("T")
 LONGEST_WAIT_SECONDS = 1.5
 """After that the page runs, and says what is taking so long."""
 _SETTINGS = ("paradigm", "by", "suite")
@@ -34,7 +32,7 @@ def offer(shelf: Shelf, drawn: Score) -> str | None:
         if (resting := "resting" in address) and in_classroom:  # A class has no time to spare for guesses.
             return None
 
-        def read(name: str, default: T, parse: Callable[[str], T]) -> T:
+        def read[T](name: str, default: T, parse: Callable[[str], T]) -> T:
             return parse(address[name]) if name in address else default
 
         mask = grid.current(shelf, read)

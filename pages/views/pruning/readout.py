@@ -21,7 +21,7 @@ from headscope.pages.widgets.text import NOTHING, WAITING, Tile
 
 from . import controls
 
-Row = dict[Hashable, Any]
+type Row = dict[Hashable, Any]
 _LABELS = ("Accuracy", "Change", "Mean margin")
 
 

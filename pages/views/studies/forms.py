@@ -3,7 +3,6 @@
 from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import PurePath
-from typing import TYPE_CHECKING
 
 import streamlit as st
 
@@ -21,11 +20,9 @@ from headscope.core.serving import questions
 from headscope.pages.widgets import access, jobs, text
 from headscope.pages.widgets.live import Live
 from headscope.pages.widgets.suite_input import pick_suite
+lazy from headscope.core.making.forecast import Forecast
 
 from . import first_map
-
-if TYPE_CHECKING:
-    from headscope.core.making.forecast import Forecast
 
 MODELS = {
     "openai-community/gpt2": "GPT-2: English, and quick",
@@ -110,7 +107,7 @@ def _start(request: HeadsRequest | ErasureRequest, suggestion: str) -> None:
     if not request.model:
         return
 
-    def draw(found: "Forecast") -> None:
+    def draw(found: Forecast) -> None:
         text.finding(
             f"On this machine, expect the first result in about {text.duration(found.first)} and all in about "
             f"{text.duration(found.whole)}, after any download. {found.note.replace('`', '')}"

@@ -17,6 +17,7 @@ from headscope.core.studies.heads import HeadStudy
 from headscope.core.studies.lesions import Shelf
 from headscope.core.studies.study import Status, Study
 from headscope.pages.widgets import access, frame, jobs, references, text, url
+lazy from headscope.core.reports.page import page
 
 
 def listing() -> None:
@@ -80,8 +81,6 @@ def _whose(study: Study) -> str:
 
 # Streamlit makes these two files when the button is pressed, and by then the study may have been hidden or renamed.
 def _report(study: Study, is_owner: Callable[[], bool]) -> str:
-    from headscope.core.reports.page import page
-
     if not (study.exists and (study.is_shared or is_owner())):
         raise HeadscopeError("This study is no longer available.")
     library = access.library()
