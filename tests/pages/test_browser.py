@@ -157,15 +157,35 @@ def test_a_lesion_its_dose_and_heads_live_in_the_address(tabs, offline):
     assert sorted(head.split(".")[0] for head in drawn) == sorted(head.split(".")[0] for head in best)
 
 
+SLOW_FILE_REQUESTS = """() => {
+  const send = WebSocket.prototype.send;
+  WebSocket.prototype.send = function (message) {
+    const isRun = new TextDecoder().decode(message).includes("study=mine");
+    if (isRun) send.call(this, message);
+    else setTimeout(() => send.call(this, message), 2000);
+  };
+}"""
+
+
+def test_a_studys_files_are_saved_even_if_the_server_is_slow_to_get_to_them(tabs, own_study, home):
+    with driver.server(environment(home)) as address:
+        page = sign_in(tabs("about:blank"), address)
+        page.goto(f"{address}/Studies?study=mine")
+        expect(page.get_by_role("button", name="Export as one file")).to_be_visible()
+        settled(page).evaluate(SLOW_FILE_REQUESTS)
+        files = {}
+        for label in ("Export as one file", "Report (HTML)"):
+            with page.expect_download() as download:
+                page.get_by_role("button", name=label).click()
+            files[download.value.suggested_filename] = download.value.path()
+        assert "manifest.json" in " ".join(zipfile.ZipFile(files["mine.zip"]).namelist())
+        assert "mine" in files["mine.html"].read_text(encoding="utf-8")
+
+
 def test_exporting_from_a_tab_whose_study_was_renamed_says_so_and_saves_nothing(tabs, own_study, home):
     with driver.server(environment(home)) as address:
         page = sign_in(tabs("about:blank"), address)
         page.goto(f"{address}/Studies?study=mine")
-        with page.expect_download() as download:
-            settled(page).get_by_role("button", name="Export as one file").click()
-        assert "manifest.json" in " ".join(zipfile.ZipFile(download.value.path()).namelist())
-        # The click also reruns the page, and a run that saw the new name would take the button away.
-        page.reload()
         expect(page.get_by_role("button", name="Export as one file")).to_be_visible()
         settled(page).on("download", lambda _: pytest.fail("A file was saved."))
         core.rename(own_study, "other")

@@ -19,13 +19,13 @@ from headscope.core.studies.study import Status, Study
 from headscope.pages.widgets import access, frame, jobs, references, text, url
 lazy from headscope.core.reports.page import page
 
+_NOTICE = "notice of a study that is gone"
+
 
 def listing() -> None:
     library = access.library()
     studies, owner = access.visible(library.all()), access.is_owner()
-    with st.container():
-        if gone := st.session_state.pop("gone", None):
-            text.notice(f"The study “{gone}” has been renamed, deleted or hidden, so no file was saved.")
+    _say_if_gone()
     if owner:
         jobs.watch()
     rows = {
@@ -95,12 +95,22 @@ def _archive(study: Study, is_owner: Callable[[], bool]) -> bytes:
     return archive.pack(study.store)
 
 
+@st.fragment(key=_NOTICE)
+def _say_if_gone() -> None:
+    if gone := st.session_state.pop("gone", None):
+        text.notice(f"The study “{gone}” has been renamed, deleted or hidden, so no file was saved.")
+
+
 def _note_if_gone(study: Study) -> None:
-    if not (study.exists and (study.is_shared or access.is_owner())):
-        st.session_state["gone"] = study.name
-        url.change({"study": None})
+    if study.exists and (study.is_shared or access.is_owner()):
+        # Any run that drew the buttons again would withdraw the file that the browser is about to ask for.
+        st.rerun(_NOTICE)
+    st.session_state["gone"] = study.name
+    url.change({"study": None})
+    st.rerun()
 
 
+@st.fragment
 def _files(study: Study) -> None:
     is_owner, noting = access.owner_check(), partial(_note_if_gone, study)
     with st.container(horizontal=True):
