@@ -7,16 +7,17 @@ from tempfile import TemporaryDirectory
 import numpy as np
 
 from ..analysis.maps import HeadMap
+from ..analysis.pruning import credit
 from ..arrays import Floats
 from ..data.suites import OwnSuite
 from ..live.lab import Lab
+from ..live.prune import whole_margins
 from ..live.values import attribution_scorer, seeded
 from ..models import checkpoints
 from ..models.judges import judge_kind
 from ..progress import Step
 from ..seeds import generator
 from ..shapley.fast import Fast
-from ..shapley.game import margins_of_all
 from ..shapley.guesses import Samples, draw, guess
 from ..studies.heads import HeadStudy
 from ..studies.library import Library
@@ -35,8 +36,8 @@ class FirstMap:
     values: HeadMap
     unit: str
     samples: int
-    right: int
-    """Of the `pairs` that the map is made from, with every head on."""
+    right: float
+    """Of the `pairs` that the map is made from, with every head on. A coin toss counts a half."""
     pairs: int
 
 
@@ -59,11 +60,11 @@ def first_map(lab: Lab, request: HeadsRequest, library: Library) -> FirstMap | N
         settings, grid = study.settings, study.grid
         paradigm = plan.suite.paradigm(next(iter(settings.paradigms)))
         scorer = attribution_scorer(lab, study, paradigm)
+        whole = whole_margins(lab, study, paradigm.items("attribution"))
+        right = float(credit(whole.fair, whole.ties).sum())
 
     fast, rng = settings.sampler, generator("rough map")
     assert isinstance(fast, Fast)
-
-    right = int((margins_of_all(scorer, grid.on([()])) > 0).sum())
 
     def shown(values: Floats, se: Floats, samples: int) -> FirstMap:
         return FirstMap(paradigm.name, HeadMap(grid, values, se), settings.game.label, samples, right, scorer.n_items)

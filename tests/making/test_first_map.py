@@ -5,6 +5,7 @@ from headscope.core.data.suites import open_suite
 from headscope.core.live.lab import Lab
 from headscope.core.making.first_map import first_map
 from headscope.core.making.requests import HeadsRequest
+from headscope.core.models.hardware import NOISE
 from headscope.core.studies.library import Library
 
 from .. import tiny
@@ -27,6 +28,13 @@ def test_the_first_map_sharpens_into_the_studys_own(mine, tiny_gpt2):
     own = core.export(study, "accuracy").set_index("paradigm").loc[found.paradigm]
     assert (found.right, found.pairs) == (own["right"], own["pairs"])
     assert found.values.values == pytest.approx(study.maps().mean([found.paradigm]).values, rel=1e-4, abs=1e-9)
+
+
+def test_the_first_map_counts_a_coin_toss_as_half_right(mine, tiny_gpt2, monkeypatch):
+    monkeypatch.setitem(NOISE, "fp32", 1e9)
+    monkeypatch.setitem(NOISE, "bf16", 1e9)
+    found = first_map(Lab(), HeadsRequest("", str(tiny_gpt2), suite=mine), Library.usual())
+    assert found.right == found.pairs / 2
 
 
 def test_there_is_no_first_map_where_it_would_take_a_download(mine, tiny_model):

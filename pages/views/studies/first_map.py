@@ -31,7 +31,7 @@ def show(live: Live, request: HeadsRequest) -> None:
         step, finished = live.worker.step(asked), live.value(asked)
         if not (found := finished or (step.rough if isinstance(step, Sharpening) else None)):
             return
-        judged = f"The model gets {found.right} of its {found.pairs} pairs right."
+        judged = f"The model gets {found.right:g} of its {found.pairs} pairs right."
         right, pairs = np.array(found.right), np.array(found.pairs)
         if at_chance(right, pairs) or below_chance(right, pairs):
             judged = f"⚠ {judged} That is not clearly better than guessing, so the map may show no grammar."
