@@ -88,15 +88,17 @@ def measures(rows: pd.DataFrame) -> list[str]:
 def curve(rows: pd.DataFrame, measure: str = "accuracy") -> pd.DataFrame:
     """A mean over paradigms by the number of heads off, from 0: the top heads, and random ones with a 95% interval.
 
-    Where the rows have them, the `unrelated` heads follow, and the cost to `others`.
+    Where the rows have them, the `unrelated` heads follow, and the cost to `others`. The margins that version
+    0.1.0 stored have no errors, and so get no interval.
     """
     before, after = CURVE_MEASURES[measure]
     means = rows.groupby(["heads", rows["draw"] > 0])[after].mean().unstack()
     means.loc[0] = rows.groupby("paradigm")[before].first().mean()
-    reach = _reach(rows[rows["draw"] > 0], measure).reindex(means.index, fill_value=0)
-    table = {"top": means[False], "random": means[True], "low": means[True] - reach, "high": means[True] + reach}
-    if measure != "margin":
-        table |= {end: table[end].clip(0, 1) for end in ("low", "high")}
+    table = {"top": means[False], "random": means[True]}
+    if measure != "margin" or "margin_se" in rows:
+        reach = _reach(rows[rows["draw"] > 0], measure).reindex(means.index, fill_value=0)
+        ends = {"low": means[True] - reach, "high": means[True] + reach}
+        table |= {name: end if measure == "margin" else end.clip(0, 1) for name, end in ends.items()}
     top = rows[rows["draw"] == 0]
     for control in ("unrelated", "others"):
         # A mean over other paradigms than the top heads' would not be a control for them.
@@ -107,9 +109,9 @@ def curve(rows: pd.DataFrame, measure: str = "accuracy") -> pd.DataFrame:
 
 
 def _reach(rows: pd.DataFrame, measure: str) -> pd.Series:
-    """By the number of heads off, half the 95% interval of the mean change. Version 0.1.0 stored none for margins."""
+    """By the number of heads off, half the 95% interval of the mean change."""
     if measure == "margin":
-        halves = Z * rows.get("margin_se", pd.Series(0.0, rows.index))
+        halves = Z * rows["margin_se"]
     else:
         prefix = ONE_ORDER if measure == "one_order" else ""
         halves = (rows[f"{prefix}high"] - rows[f"{prefix}low"]) / 2

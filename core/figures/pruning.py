@@ -14,13 +14,12 @@ _LINES = {
     "unrelated": ("Unrelated top heads", style.NEGATIVE, "dash"),
     "others": ("Cost to other phenomena", "#009988", "dot"),
 }
+BAND = "The grey band is the 95% interval of what random heads change."
 
 
-def curve(rows: pd.DataFrame, title: str, height: int = 340, *, measure: str = "accuracy") -> go.Figure:
-    """The paper's Figure 3, with its controls."""
-    x = rows["heads"]
-    band = go.Scatter(
-        x=[*x, *x[::-1]],
+def _band(rows: pd.DataFrame) -> go.Scatter:
+    return go.Scatter(
+        x=[*rows["heads"], *rows["heads"][::-1]],
         y=[*rows["high"], *rows["low"][::-1]],
         mode="none",
         fill="toself",
@@ -28,6 +27,11 @@ def curve(rows: pd.DataFrame, title: str, height: int = 340, *, measure: str = "
         hoverinfo="skip",
         showlegend=False,
     )
+
+
+def curve(rows: pd.DataFrame, title: str, height: int = 340, *, measure: str = "accuracy") -> go.Figure:
+    """The paper's Figure 3, with its controls."""
+    x = rows["heads"]
     shares = measure != "margin"
     lines = [
         go.Scatter(
@@ -43,13 +47,15 @@ def curve(rows: pd.DataFrame, title: str, height: int = 340, *, measure: str = "
     ]
     lowest = min(0.45, rows.drop(columns="heads").min().min() - 0.05)
     scale = {"tickformat": ".0%", "range": [max(lowest, -0.02), 1.02]} if shares else {"rangemode": "tozero"}
-    key = "The grey band is the 95% interval of what random heads change, and the level line is guessing."
+    bands, key = [], "The level line is guessing."
+    if "low" in rows:
+        bands, key = [_band(rows)], f"{BAND} {key}"
     if "others" in rows:
         key += " The cost to other phenomena is that of the same top heads, on other pairs."
     if measure == "one_order":
         key += " The classifier sees each pair in one order only, so a lean to one position counts as a loss."
     return style.figure(
-        [band, *lines],
+        [*bands, *lines],
         height,
         style.Saved(title, key, height=240),
         title=style.heading(title),

@@ -5,6 +5,7 @@ import pytest
 from headscope.core.analysis import pruning
 from headscope.core.analysis.maps import HeadMap, Maps, correlations, held_in_both
 from headscope.core.figures import heads
+from headscope.core.figures.pruning import curve
 from headscope.core.figures.tables import spreadsheet
 from headscope.core.heads import Grid
 
@@ -59,6 +60,14 @@ def test_the_curve_starts_at_the_baseline_and_its_band_narrows_with_more_paradig
     )
     assert pruning.curve(one).to_numpy().tolist() == [[0, 1, 1, 1, 1], [5, 0.5, 0.75, 0.5, 1]]
     assert pruning.curve(four).iloc[1].tolist() == [5, 0.5, 0.75, 0.625, 0.875]
+
+
+def test_margins_that_were_stored_without_errors_get_no_band():
+    rows = pd.DataFrame({"paradigm": "a", "heads": 5, "draw": [0, 1], "margin_before": 4.0, "margin_after": [1.0, 3.0]})
+    for stored, banded in ((rows, False), (rows.assign(margin_se=0.5), True)):
+        figure = curve(pruning.curve(stored, "margin"), "", measure="margin")
+        assert any(trace.fill for trace in figure.data) == banded
+        assert ("grey band" in figure.to_json()) == banded
 
 
 def test_a_cell_that_cannot_be_told_from_zero_is_blank_and_says_so():

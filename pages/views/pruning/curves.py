@@ -34,7 +34,8 @@ def curves(_: Live, score: Score) -> None:
         with column:
             downloads.chart(name, figure, rows, how)
     notes = [f"These curves are stored, so your mask does not change them. {how}"]
-    notes.append("The grey band is the 95% interval of what random heads change.")
+    if "low" in pruning.curve(own, measure):
+        notes.append(figures.BAND)
     if measure == "one_order":
         notes.append(
             "Here the classifier sees each pair in one order, as in the paper. If it merely comes to favour one "
