@@ -27,10 +27,10 @@ def _get_ready() -> None:
         maps = (study := access.library().heads(FIRST)).maps()
         heatmap(maps.mean(maps.paradigms[:1]), "").to_json()
         clustering.group(study, DEFAULT_K + 1).table()
-        # Those who only browse never pay for PyTorch.
-        if answers.folder().exists():
-            time.sleep(FIRST_PAGE_SECONDS)
-            warm_up(access.library())
+    # Those who only browse never pay for PyTorch.
+    if answers.folder().exists():
+        time.sleep(FIRST_PAGE_SECONDS)
+        warm_up(access.library())
 
 
 if __name__ == "__main__":
