@@ -25,7 +25,7 @@ from ..studies.lesions import Shelf
 from ..studies.library import Library
 from ..studies.study import Study
 from ..studies.tables import ADAPTER, MEANS, PAIRS
-from .worker import Resumable
+from .worker import Pausable, Resumable
 lazy from ..making import forecast
 lazy from ..making.first_map import FirstMap, first_map
 lazy from ..making.forecast import Forecast
@@ -163,7 +163,7 @@ class Regions:
 
 
 @dataclass(frozen=True)
-class QuickLook:
+class QuickLook(Pausable):
     """A suite's surprisals, with no study. A suite is equal only to itself, so the page must keep the one it read."""
 
     suite: Suite
@@ -176,13 +176,12 @@ class QuickLook:
 
 
 @dataclass(frozen=True)
-class Transfer(AboutStudy):
+class Transfer(AboutStudy, Pausable):
     study: HeadStudy
     language: str
     target: str | None
     wish: Wish
     priority: int = NOW
-    """Nothing interrupts it, since it would have to start again."""
 
     def answer(self, lab: Lab) -> pd.DataFrame:
         return transfer(lab, self.study, self.language, self.target, self.wish, lab.tell)
@@ -254,7 +253,7 @@ class Attention(_AboutPair):
 
 
 @dataclass(frozen=True)
-class FindLesion:
+class FindLesion(Pausable):
     """Search, and store the lesion. `Worker.step` says how far it is. To cancel it, stop wanting it."""
 
     shelf: Shelf
@@ -263,7 +262,6 @@ class FindLesion:
     attempt: object
     """New for each press of the button, as the lesion that an earlier one gave may since have been deleted."""
     priority: int = NOW
-    """Nothing interrupts it, since it would have to start again."""
 
     def answer(self, lab: Lab) -> Lesion:
         return lesion.lesion(lab, self.shelf, self.target, self.wish, lab.tell)

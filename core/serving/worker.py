@@ -42,6 +42,10 @@ class Resumable:
     """A question whose steps are remembered. It loses little by a fresh start, so urgent work always interrupts it."""
 
 
+class Pausable:
+    """A long question that would lose all by a fresh start. At each step that it tells of, it lets others go first."""
+
+
 @dataclass(frozen=True)
 class Answer[T]:
     value: T | None = None
@@ -64,7 +68,7 @@ class Worker:
         self.loading: tuple[str, float] | None = None
         """What model loading is doing, and its share done; None when nothing is loading."""
         self.lab = Lab(self._report, self._between, tell=self._tell)
-        self._step: tuple[Question[Any] | None, Step] | None = None
+        self._steps: dict[Question[Any] | None, Step] = {}
         self._changed = Condition()
         self._wishes: dict[str, _Wishes] = {}
         self._answers: LRUCache[Question[Any], Answer[Any]] = LRUCache(ANSWERS_KEPT)
@@ -90,8 +94,7 @@ class Worker:
 
     def step(self, question: Question[Any]) -> Step | None:
         """How far a long question has got, if it is being answered now and has said."""
-        told = self._step
-        return told[1] if told and told[0] == question else None
+        return self._steps.get(question)
 
     def ahead(self, visitor: str) -> int:
         """How many other visitors will be served before this one."""
@@ -126,36 +129,49 @@ class Worker:
                 question, wishes = self._changed.wait_for(self._queue)[0]
                 priority, answered = self._last
                 if question.priority <= priority or (pause := answered + DRAWING_SECONDS - time.monotonic()) <= 0:
-                    self._current = question
                     return question, wishes
                 self._changed.wait(pause)
 
     def _serve(self) -> None:
         while True:
-            question, wishes = self._next()
-            try:
-                answer = Answer(question.answer(self.lab))
-            except _InterruptedError:
-                self._interruptions[question] = self._interruptions.get(question, 0) + 1
-                continue
-            except HeadscopeError as error:
-                answer = Answer(error=error)
-            except Exception as error:  # One failed question must not end live work for everybody.
-                logging.getLogger(__name__).exception("Live work failed")
-                answer = Answer(error=HeadscopeError(f"The model failed ({type(error).__name__}: {error})."))
-            finally:
-                self.loading = self._step = None
-            with self._changed:
-                self._answers[question] = answer
-                wishes.served = time.monotonic()
-                self._last = question.priority, wishes.served
-                self._changed.notify_all()
+            self._work_on(*self._next())
+
+    def _work_on(self, question: Question[Any], wishes: _Wishes) -> None:
+        paused, self._current = self._current, question
+        try:
+            answer = Answer(question.answer(self.lab))
+        except _InterruptedError:
+            self._interruptions[question] = self._interruptions.get(question, 0) + 1
+            return
+        except HeadscopeError as error:
+            answer = Answer(error=error)
+        except Exception as error:  # One failed question must not end live work for everybody.
+            logging.getLogger(__name__).exception("Live work failed")
+            answer = Answer(error=HeadscopeError(f"The model failed ({type(error).__name__}: {error})."))
+        finally:
+            self.loading, self._current = None, paused
+            self._steps.pop(question, None)
+        with self._changed:
+            self._answers[question] = answer
+            wishes.served = time.monotonic()
+            self._last = question.priority, wishes.served
+            self._changed.notify_all()
 
     def _report(self, doing: str, share: float) -> None:
         self.loading = doing, share
 
     def _tell(self, step: Step) -> None:
-        self._step = self._current, step
+        self._steps[self._current] = step
+        if self._current and isinstance(self._current, Pausable):
+            self._give_way(self._current.priority)
+
+    def _give_way(self, priority: int) -> None:
+        """Only to those that wait now, so that a busy class cannot keep the paused question from its end."""
+        with self._changed:
+            waiting = self._queue()
+        for question, wishes in waiting:
+            if question.priority <= priority and not isinstance(question, Pausable) and not self.answer(question):
+                self._work_on(question, wishes)
 
     def _between(self) -> None:
         self.loading = None

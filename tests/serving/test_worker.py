@@ -9,6 +9,7 @@ import pytest
 
 from headscope import core
 from headscope.core.ablation import Ablation
+from headscope.core.progress import Step
 from headscope.core.serving import worker as live
 from headscope.core.serving.questions import Score
 
@@ -29,6 +30,21 @@ class Held:
             lab.between()
         self.log.append(self.name)
         return 1 / len(self.name)
+
+
+STEP = Step("Searching", "neurons", 1, 2, None)
+
+
+@dataclass(frozen=True)
+class Search(Held, live.Pausable):
+    def answer(self, lab):
+        self.log.append("start")
+        lab.tell(STEP)
+        self.started.set()
+        while not self.released.wait(0.002):
+            lab.tell(STEP)
+            lab.between()
+        return self.name
 
 
 def free(name, priority=0, log=None):
@@ -64,6 +80,36 @@ def test_urgent_work_interrupts_background_work_which_then_resumes(worker):
     assert answer(worker, urgent)
     background.released.set()
     assert answer(worker, background).value == 0.1
+
+
+def test_a_search_pauses_for_a_click_and_is_not_started_again(worker):
+    log = []
+    search, click, controls = Search("search", 0, log), Held("click", 0, log), free("controls", 2, log)
+    worker.want("teacher", [search])
+    search.started.wait(60)
+    worker.want("one", [click, controls])
+    worker.want("another", [click])
+    assert click.started.wait(60)
+    assert worker.step(search) == STEP
+    click.released.set()
+    assert answer(worker, click)
+    assert worker.answer(search) is None
+    search.released.set()
+    assert answer(worker, search).value == "search"
+    assert answer(worker, controls)
+    assert log == ["start", "click", "controls"]
+
+
+def test_a_search_goes_on_when_the_click_that_it_paused_for_is_withdrawn(worker):
+    search, click = Search("search"), Held("click")
+    worker.want("teacher", [search])
+    search.started.wait(60)
+    worker.want("student", [click])
+    assert click.started.wait(60)
+    worker.want("student", [])
+    search.released.set()
+    assert answer(worker, search).value == "search"
+    assert (search.log, worker.answer(click)) == (["start"], None)
 
 
 def test_visitors_take_turns_and_equal_questions_are_computed_once(worker):

@@ -79,4 +79,4 @@ def follow(live: Live, shelf: Shelf) -> None:
         right.button("Cancel", on_click=st.session_state.pop, args=(_SEARCH, None))
         with left:
             live.part([asked], draw)
-        text.caption("Stay on this page until the search ends. Clicks on heads are scored after it.")
+        text.caption("Stay on this page until the search ends. Meanwhile, other live results take a little longer.")
