@@ -4,11 +4,8 @@ from itertools import islice
 
 import numpy as np
 import pandas as pd
-import torch
-from concept_erasure import LeaceEraser
 
-from ..arrays import Bools, Floats
-from . import probes
+from . import leace, probes
 from .erasers import ERASERS, Directions
 from .probes import Data
 
@@ -29,15 +26,9 @@ def fit(data: Data, classifiers: int, penalty: float, rng: np.random.Generator) 
         classifiers=np.array([probe.direction for probe in series[:classifiers]], np.float16),
         random=rng.standard_normal((classifiers, x.shape[1])).astype(np.float16),
         difference=x[y].mean(0) - x[~y].mean(0),
-        leace=_leace(x, y),
+        leace=leace.fit(x, y),
     )
     return directions, pd.DataFrame({"iteration": range(classifiers), "accuracy": first, "after_null": second})
-
-
-def _leace(x: Floats, y: Bools) -> Floats:
-    # The constraint on the trace is a guard against rounding, and would return a matrix of full size.
-    fitted = LeaceEraser.fit(torch.tensor(x).double(), torch.tensor(y).double(), constrain_cov_trace=False)
-    return torch.cat([fitted.proj_right, fitted.proj_left.T]).float().numpy()
 
 
 def plane(data: Data, directions: Directions) -> pd.DataFrame:

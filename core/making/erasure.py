@@ -28,7 +28,7 @@ type Condition = tuple[str, int]
 
 
 class Erasing(Work[ErasureStudy]):
-    libraries = ("scipy", "scikit-learn", "concept-erasure")
+    libraries = ("scipy", "scikit-learn")
 
     @property
     def model(self) -> Nli:

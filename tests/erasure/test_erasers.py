@@ -10,7 +10,7 @@ from sklearn.linear_model import LogisticRegression
 from headscope import core
 from headscope.core.data import nli
 from headscope.core.data.treebank import Concept, balanced, open_treebank
-from headscope.core.erasure import arguments, conclusion, downstream, fitting, plane, probes
+from headscope.core.erasure import arguments, conclusion, downstream, fitting, leace, plane, probes
 from headscope.core.erasure.erasers import ERASERS
 
 from .. import tiny
@@ -41,7 +41,7 @@ def test_each_probe_is_scikit_learns_on_the_projected_data(planted):
     x, y = planted.training
     strength = probes.PENALTY * x.var(0).mean()
     for probe in islice(probes.nullspace_probes(*planted.training), 3):
-        plain = LogisticRegression(C=1 / strength, tol=1e-8, max_iter=2000).fit(x.astype(float), y)
+        plain = LogisticRegression(alpha=strength, tol=1e-8, max_iter=2000).fit(x.astype(float), y)
         np.testing.assert_allclose(probe.weights, plain.coef_[0], atol=2e-3)
         x = x - np.outer(x @ probe.direction, probe.direction)
 
@@ -56,6 +56,25 @@ def test_probes_fall_from_high_to_chance(fitted):
 def test_projections_are_idempotent(planted, fitted, name):
     eraser = fitted[0].eraser(name)
     np.testing.assert_allclose(eraser(eraser(planted.x)), eraser(planted.x), atol=1e-4)
+
+
+def test_leace_makes_the_means_equal_and_no_other_reading_does_so_with_less_change():
+    rng = np.random.default_rng(0)
+    y = np.arange(6000) % 3 == 0
+    x = rng.normal(size=(6000, 8)) @ rng.normal(size=(8, 8)) + np.outer(y, rng.normal(size=8))
+    x -= x.mean(0)
+    read, write = leace.fit(x, y)
+    erased = x - np.outer(x @ read, write)
+    np.testing.assert_allclose(erased[y].mean(0), erased[~y].mean(0), atol=1e-5)
+    for other in (write, *(read + rng.normal(0, 0.2, (5, 8)))):
+        assert np.var(x @ read) < np.var(x @ other / (other @ write))
+
+
+def test_leace_copes_with_fewer_nouns_than_dimensions_and_leaves_equal_means_alone():
+    x, y = np.random.default_rng(0).normal(size=(20, WIDTH)), np.arange(20) < 10
+    read, write = leace.fit(x, y)
+    assert read @ write == pytest.approx(1, abs=1e-5)
+    assert not leace.fit(np.tile(x[:10], (2, 1)), y).any()
 
 
 def test_inlp_nulls_every_classifier(planted, fitted):
