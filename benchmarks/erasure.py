@@ -78,7 +78,7 @@ def fitting() -> list[dict[str, object]]:
         """On centred data, without which it stops far from the best probe."""
         left, accuracies = data.through(lambda x: x - data.training[0].mean(0)), []
         for _ in range(count):
-            probe = LogisticRegression(C=1 / strength, max_iter=1000).fit(*left.training)
+            probe = LogisticRegression(alpha=strength, max_iter=1000).fit(*left.training)
             accuracies.append(left.accuracy(probe.predict))
             direction = probe.coef_[0] / np.linalg.norm(probe.coef_)
             left = probes.Data(left.x - np.outer(left.x @ direction, direction), labels, held_out)

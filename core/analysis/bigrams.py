@@ -22,5 +22,5 @@ def bigram_margins(training: Pairs, tested: Pairs) -> Floats:
         return counter.transform([good for good, _ in pairs]) - counter.transform([bad for _, bad in pairs])
 
     signs = np.resize([1.0, -1.0], len(training))
-    model = LogisticRegression(fit_intercept=False, solver="liblinear", random_state=0)
+    model = LogisticRegression(fit_intercept=False, solver="newton-cg", tol=1e-7)
     return np.asarray(model.fit(diags(signs) @ differences(training), signs).decision_function(differences(tested)))
