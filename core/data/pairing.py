@@ -1,10 +1,9 @@
 """Finding each bad sentence's good partner, where they stand one to a line: on a handout, or beside a label."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import dataclass
 from difflib import SequenceMatcher
 from itertools import groupby
-from os.path import commonprefix
 
 import numpy as np
 lazy from scipy.optimize import linear_sum_assignment
@@ -37,10 +36,16 @@ def likeness(one: str, other: str) -> float:
     return SequenceMatcher(None, one[:300].lower(), unmarked(other)[:300].lower(), autojunk=False).ratio()
 
 
+def shared_start(sequences: Sequence[Sequence[Hashable]]) -> int:
+    """With how many of the same letters or words they all begin."""
+    columns = enumerate(zip(*sequences, strict=False))
+    return next((place for place, column in columns if len(set(column)) > 1), min(map(len, sequences)))
+
+
 def alike(one: str, other: str) -> bool:
     """Most minimal pairs show it by their ends, which is far quicker."""
     other = unmarked(other)
-    ends = len(commonprefix([one, other])) + len(commonprefix([one[::-1], other[::-1]]))  # noqa: RUF071
+    ends = shared_start([one, other]) + shared_start([one[::-1], other[::-1]])
     return 2 * ends >= max(len(one), len(other)) or likeness(one, other) >= LEAST_LIKENESS
 
 

@@ -5,6 +5,7 @@ from dataclasses import replace
 from itertools import groupby
 from pathlib import Path
 
+from ...data.pairing import shared_start
 from ...data.task import Item
 from ..checkpoints import Checkpoint
 from ..hardware import Hardware
@@ -36,13 +37,8 @@ def common_ends(sentences: Sequence[Sequence[Ids]]) -> tuple[int, int]:
     If that leaves one of them with no word between, the next word is taken in, or at the end the one before.
     """
     shortest = min(map(len, sentences))
-    before = _shared(sentences)
-    after = min(_shared([words[::-1] for words in sentences]), shortest - before)
+    before = shared_start(sentences)
+    after = min(shared_start([words[::-1] for words in sentences]), shortest - before)
     if before + after < shortest:
         return before, after
     return (before, after - 1) if after else (max(before - 1, 0), 0)
-
-
-def _shared(sentences: Sequence[Sequence[Ids]]) -> int:
-    columns = list(zip(*sentences, strict=False))
-    return next((place for place, words in enumerate(columns) if len(set(words)) > 1), len(columns))
