@@ -14,7 +14,8 @@ function buildGrid(root, layers, heads) {
     return button;
   };
   for (const layer of range(layers).reverse()) {
-    add(`L${layer}`, `Layer ${layer}`, range(heads).map((head) => layer * heads + head), "label");
+    // A label's name has its visible text, for people who work the page by voice.
+    add(`L${layer}`, `L${layer}, layer ${layer}`, range(heads).map((head) => layer * heads + head), "label");
     for (const head of range(heads)) add("", `Head ${layer}.${head}`, [layer * heads + head], "head");
   }
   add("all", "All heads", range(layers * heads), "label");

@@ -223,7 +223,7 @@ def test_the_keyboard_and_the_labels_switch_heads(tabs, live):
     for key in ("ArrowDown", "ArrowRight", "Space"):
         page.keyboard.press(key)
     expect(page.get_by_label("Heads that are off")).to_have_value("10.1")
-    page.get_by_role("button", name="Layer 11").click()
+    page.get_by_role("button", name="L11, layer 11").click()
     page.get_by_role("button", name="Head 0 of every layer").click()
     expect(page.get_by_text("Live, on BLiMP: 24 heads off")).to_be_visible()
     page.get_by_role("button", name="All heads").click()
