@@ -62,7 +62,7 @@ def test_its_classifier_is_accurate(name):
     assert core.export(name, "accuracy")[["one_order_accuracy", "permuted_accuracy"]].mean().min() >= 0.95
 
 
-@pytest.mark.parametrize("name", ["gpt2", "bert-mlm", "mbert", "bert", "bert-paper", "bert-paper-seed2"])
+@pytest.mark.parametrize("name", ["gpt2", "bert-mlm", "mbert", "bert", "bert-seed2", "bert-paper", "bert-paper-seed2"])
 def test_its_values_add_up(name):
     assert sums(name)["sum"] == pytest.approx(sums(name)["expected_sum"], rel=0.05)
 
@@ -96,6 +96,12 @@ def test_retraining_keeps_the_maps_below_the_last_two_layers():
     first, second = core.open_study("bert-paper"), core.open_study("bert-paper-seed2")
     assert first.sibling([core.open_study(name) for name in TITLES if "bert" in name and name != "mbert"]) == second
     assert np.median(correlations(*(each.maps().values[:, : 12 * 10] for each in (first, second)))) >= 0.75
+
+
+def test_retraining_keeps_the_maps_of_the_margin_game():
+    first, second = (core.open_study(name).maps().values for name in ("bert", "bert-seed2"))
+    assert len(second) == 67
+    assert np.median(correlations(first, second)) >= 0.75
 
 
 def test_subjecthood_is_whole():
