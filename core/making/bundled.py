@@ -15,7 +15,7 @@ lazy from . import lesions, run
 
 BERT, ROBERTA = "google-bert/bert-base-cased", "FacebookAI/roberta-base"
 UNCORRECTED = replace(FOR_PAPER, first_layer=False, balance=1, flips_per_sample=1e6)
-"""The paper's game was played with this. BERT's lowest layers need no more correction; RoBERTa's values run low."""
+"""BERT's lowest layers need no more correction than this for its values to add up. RoBERTa's need it all."""
 _OTHER_ERASERS = [name for name in ERASERS if name not in DEFAULT_ERASERS]
 _REQUESTS: list[HeadsRequest | ErasureRequest] = [
     HeadsRequest("gpt2", "openai-community/gpt2", judge="likelihood", cross_pruning=True),
@@ -26,7 +26,7 @@ _REQUESTS: list[HeadsRequest | ErasureRequest] = [
     HeadsRequest("roberta", ROBERTA, judge="classifier", seed=0, cross_pruning=True),
     HeadsRequest("bert-paper", BERT, judge="classifier", game="paper", method=UNCORRECTED, seed=0),
     HeadsRequest("bert-paper-seed2", BERT, judge="classifier", game="paper", method=UNCORRECTED, seed=2),
-    HeadsRequest("roberta-paper", ROBERTA, judge="classifier", game="paper", method=UNCORRECTED, seed=0),
+    HeadsRequest("roberta-paper", ROBERTA, judge="classifier", game="paper", seed=0, cross_pruning=True),
     # The default study, and samples for the other erasers and for HANS's other subcases.
     ErasureRequest(
         SUBJECTHOOD,
