@@ -64,7 +64,7 @@ def test_its_classifier_is_accurate(name):
     assert core.export(name, "accuracy")[["one_order_accuracy", "permuted_accuracy"]].mean().min() >= 0.95
 
 
-@pytest.mark.parametrize("name", ["gpt2", "bert-mlm", "mbert", "bert", "bert-seed2", *PAPER_STUDIES])
+@pytest.mark.parametrize("name", [*MARGIN_STUDIES, "mbert", *PAPER_STUDIES])
 def test_its_values_add_up(name):
     assert sums(name)["sum"] == pytest.approx(sums(name)["expected_sum"], rel=0.05)
 
