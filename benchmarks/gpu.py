@@ -17,7 +17,9 @@ import torch
 import transformers
 
 from headscope.core import Fast, Recipe, pairs
+from headscope.core.ablation import HEADS, NEURONS
 from headscope.core.analysis.maps import correlations
+from headscope.core.arrays import Floats
 from headscope.core.data.suites import open_suite
 from headscope.core.data.task import Item
 from headscope.core.models import checkpoints
@@ -70,22 +72,32 @@ def train(checkpoint: Checkpoint, adapter: Path) -> float:
     return seconds
 
 
-def scorer(judge: Judge, items: list[Item]) -> ItemScorer:
-    return ItemScorer(judge, [judge.encode(item) for item in items], means=Means(judge.mean_outputs(items[:10])))
+def scorer(judge: Judge, items: list[Item], kind: str = HEADS) -> ItemScorer:
+    means = Means(judge.mean_outputs(items[:10]))
+    return ItemScorer(judge, [judge.encode(item) for item in items], kind=kind, means=means)
+
+
+def neuron_slopes(judge: Judge, items: list[Item]) -> Floats:
+    """What a lesion's search goes by."""
+    game = scorer(judge, items, NEURONS)
+    return game.gradients(np.arange(len(items)), np.ones((len(items), game.n_heads), bool))[1].ravel()
 
 
 def measure(name: str, load: partial[Judge]) -> dict[str, object]:
     every, rng, judge = paradigms(), np.random.default_rng(0), load(GPU)
     rows, on = np.arange(100), random_sets(rng.integers(72, 145, 100), 144, rng)
+    cpu = load(Hardware("cpu", "fp32"))
     (margins, slopes), exact, half = (
-        scorer(each, every[0]).gradients(rows, on)
-        for each in (load(Hardware("cpu", "fp32")), load(Hardware("cuda", "fp32")), judge)
+        scorer(each, every[0]).gradients(rows, on) for each in (cpu, load(Hardware("cuda", "fp32")), judge)
     )
+    neurons = float(correlations(neuron_slopes(cpu, every[0]), neuron_slopes(judge, every[0])))
     torch.cuda.reset_peak_memory_stats()
     capped, start = Fast(least=Fast().most), time.perf_counter()
     values = [capped.estimate(scorer(judge, items), None, np.random.default_rng(0)).values for items in every]
     row = {
         "model": name,
+        # The check on loading moves a model off a device or a precision that fails it.
+        "ran": f"{judge.network.runner} runner, {judge.network.hardware.describe()}",
         "67 paradigms, s": time.perf_counter() - start,
         "peak GB": torch.cuda.max_memory_allocated() / 1e9,
     }
@@ -104,6 +116,7 @@ def measure(name: str, load: partial[Judge]) -> dict[str, object]:
         "fp32: largest miss / sd": np.abs(exact[0] - margins).max() / margins.std(),
         "bf16: r of margins": float(correlations(half[0], margins)),
         "bf16: r of slopes": float(correlations(half[1].ravel(), slopes.ravel())),
+        "bf16: r of neurons' slopes": neurons,
         "in 2.5 GB: batch": f"{GPU.batch_tokens} to {game.batch_tokens}",
         "in 2.5 GB: r": float(correlations(cramped.ravel(), roomy.ravel())),
     }
@@ -112,11 +125,13 @@ def measure(name: str, load: partial[Judge]) -> dict[str, object]:
 def main(folder: Path) -> None:
     bert = random_model(folder / "bert", transformers.BertConfig(), transformers.AutoModelForMaskedLM)
     gpt2 = random_model(folder / "gpt2", transformers.GPT2Config(), transformers.AutoModelForCausalLM)
+    opt = random_model(folder / "opt", transformers.OPTConfig(), transformers.AutoModelForCausalLM)
     print(f"{GPU.describe()}. Training BERT: {1000 * train(bert, folder / 'adapter'):.0f} ms a step", flush=True)
     for case in (
         ("BERT, classifier", partial(Classifier, bert, adapter=folder / "adapter")),
         ("BERT, cloze", partial(Cloze, bert)),
         ("GPT-2, likelihood", partial(Likelihood, gpt2)),
+        ("OPT, likelihood", partial(Likelihood, opt)),
     ):
         print(pd.Series(measure(*case)).to_string(), flush=True)
 
