@@ -4,10 +4,12 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-lazy from huggingface_hub import HfApi, RepoFile, errors, get_cached_repo_tree, snapshot_download
+lazy from huggingface_hub import HfApi, RepoFile, constants, errors, get_cached_repo_tree, snapshot_download
 
 from ..errors import Cure, HeadscopeError, UnavailableError
 from ..progress import Progress, Step, bar_class
+
+_LONGEST_WAIT_SECONDS = 24 * 60 * 60
 
 
 def cached(name: str, revision: str | None, wanted: Sequence[str]) -> Path | None:
@@ -28,6 +30,8 @@ def download(name: str, revision: str | None, wanted: Sequence[str], progress: P
         if callable(progress) and step.unit == "B":
             progress(Step("Downloading the model", "MB", step.done >> 20, (step.total >> 20) + 1, step.seconds_left))
 
+    # A mirror's users may set a timeout of years, and the HTTP client fails on any that is over 24 days.
+    constants.HF_HUB_ETAG_TIMEOUT = min(constants.HF_HUB_ETAG_TIMEOUT, _LONGEST_WAIT_SECONDS)
     bars = None if progress is True else bar_class(downloading)
     with _explained(name, revision):
         return Path(

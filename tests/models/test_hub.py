@@ -56,6 +56,12 @@ def test_each_revision_is_its_own_model_and_is_found_again_with_no_network(hub, 
     assert not hub.requests
 
 
+def test_a_model_downloads_with_a_timeout_of_years_as_mirrors_set_it(hub, late, monkeypatch):
+    monkeypatch.setattr("huggingface_hub.constants.HF_HUB_ETAG_TIMEOUT", 1_500_000_000)
+    hub.publish(NAME, late)
+    assert checkpoints.find(NAME, False).hash_weights() == checkpoints.find(str(late)).hash_weights()
+
+
 def test_a_study_keeps_its_commit_when_the_branch_has_moved_on(hub, early, late, tmp_path):
     hub.publish(NAME, late)
     hub.publish(NAME, early, "step1000")
