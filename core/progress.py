@@ -35,6 +35,10 @@ def bar_class(listener: Callable[[Step], None]) -> type[tqdm]:
         def __init__(self, *args: Any, **options: Any) -> None:
             super().__init__(*args, **options | {"file": io.StringIO(), "disable": False})
 
+        def refresh(self, *_: Any, **__: Any) -> None:
+            # All bars share one lock, which tqdm would never release if the listener raised to stop the work.
+            super().refresh(nolock=True)
+
         def display(self, *_: Any, **__: Any) -> None:
             if self.total:
                 rate = self.format_dict["rate"]
